@@ -1,0 +1,1 @@
+"""Timed events in, timed events out, with no I/O."""

@@ -1,0 +1,1 @@
+"""The Max for Live device and what builds it."""
