@@ -1,0 +1,89 @@
+"""A corruption and a discriminator, and the two losses that they are trained against."""
+
+import math
+from collections.abc import Callable
+
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from dat_bridge.errors import UserError
+from dat_training.adversaries import corruptions
+from dat_training.adversaries.recurrent import RecurrentDiscriminator
+from dat_training.adversaries.shift_scorer import ShiftScorer
+from dat_training.adversaries.transformer import Embedding, TransformerDiscriminator
+
+VARIANTS = ("dat", "non-dat", "mask-cr", "non-cr")
+DISCRIMINATORS = ("shift", "transformer")
+
+# What a discriminator scores when it gives every pitch class 1/12.
+BLIND_DISCRIMINATOR_LOSS = -(math.log(1 / 12) + 11 * math.log(11 / 12)) / 12
+BLIND_CONFUSION_LOSS = -(math.log(11 / 12) + 11 * math.log(1 / 12)) / 12
+
+
+def scaled(size: int, width: float) -> int:
+    """One of the paper's layer sizes at another width: a multiple of 4, for the attention heads."""
+    return 4 * max(1, round(size * width / 4))
+
+
+class Adversary(nn.Module):
+    """Both losses take z, float (B, Z), and the true melody's frames, int64 (B, T, 4).
+
+    They are in nats, averaged over the scored onsets and the 12 pitch classes, and zero when there
+    is no onset. Each call draws a new corruption.
+    """
+
+    def __init__(
+        self, corrupt: Callable[[Tensor], corruptions.Corrupted], discriminator: nn.Module
+    ) -> None:
+        super().__init__()
+        self.corrupt = corrupt
+        self.discriminator = discriminator
+
+    def discriminator_loss(self, z: Tensor, melody: Tensor) -> Tensor:
+        """Eq 2. No gradient reaches z."""
+        logits, truth = self._guess(z.detach(), melody)
+        return _mean_cross_entropy(logits, truth)
+
+    def confusion_loss(self, z: Tensor, melody: Tensor) -> Tensor:
+        """Eq 3 without its KL term: the target is every pitch class but the true one."""
+        logits, truth = self._guess(z, melody)
+        return _mean_cross_entropy(logits, 1 - truth)
+
+    def _guess(self, z: Tensor, melody: Tensor) -> tuple[Tensor, Tensor]:
+        steps = melody.flatten(1)
+        bits, scored = self.corrupt(steps)
+        truth = corruptions.melody_bits(steps[scored])[:, :12]
+        return self.discriminator(z, bits)[scored].float(), truth
+
+
+def _mean_cross_entropy(logits: Tensor, target: Tensor) -> Tensor:
+    total = F.binary_cross_entropy_with_logits(logits, target, reduction="sum")
+    return total / max(1, target.numel())
+
+
+def build_adversary(
+    variant: str,
+    discriminator: str,
+    z_dims: int,
+    width: float = 1.0,
+    embed: Embedding | None = None,
+) -> Adversary | None:
+    """None for Non-DAT. Only DAT has a choice of discriminator.
+
+    `width` scales the paper's sizes. `embed` is the paper backbone's E, which the Transformer
+    shares; its gradient from Eq 2 is to be thrown away.
+    """
+    match variant, discriminator:
+        case "non-dat", _:
+            return None
+        case "non-cr", _:
+            return Adversary(corruptions.erase, RecurrentDiscriminator(z_dims, scaled(512, width)))
+        case "dat", "shift":
+            return Adversary(corruptions.transpose, ShiftScorer(z_dims))
+        case ("dat", "transformer") | ("mask-cr", _):
+            corrupt = corruptions.transpose if variant == "dat" else corruptions.mask
+            return Adversary(corrupt, TransformerDiscriminator(z_dims, scaled(128, width), embed))
+    raise UserError(
+        f"no adversary is variant {variant!r} with discriminator {discriminator!r}; "
+        f"choose from {', '.join(VARIANTS)} and from {', '.join(DISCRIMINATORS)}"
+    )

@@ -1,0 +1,43 @@
+"""A discriminator that knows its task: to find the interval by which the melody was moved."""
+
+import torch
+from torch import Tensor, nn
+
+_SEGMENTS = 8
+
+
+class ShiftScorer(nn.Module):
+    """Scores the 12 shifts of c* against pitch-class templates made from z.
+
+    Its guess is the mixture of the shifted melodies. A Transformer must first learn arithmetic
+    modulo 12; with that built in, this one finds a leaked key within a few hundred cheap steps.
+    """
+
+    rotations: Tensor
+    itself: Tensor
+
+    def __init__(self, z_dims: int, hidden: int = 128) -> None:
+        super().__init__()
+        self.templates = nn.Sequential(
+            nn.Linear(z_dims, hidden),
+            nn.GELU(),
+            nn.Linear(hidden, hidden),
+            nn.GELU(),
+            nn.Linear(hidden, (1 + _SEGMENTS) * 12),
+        )
+        classes = torch.arange(12)
+        # rotations[a, b] is the interval up from pitch class a to b.
+        self.register_buffer("rotations", (classes - classes[:, None]) % 12, persistent=False)
+        self.register_buffer("itself", torch.eye(12, dtype=torch.bool), persistent=False)
+
+    def forward(self, z: Tensor, bits: Tensor) -> Tensor:
+        """Float z (B, Z) and c* (B, S, 28) to the logits of the true pitch classes (B, S, 12)."""
+        classes = bits[..., :12]
+        counts = torch.stack([part.sum(1) for part in classes.tensor_split(_SEGMENTS, 1)], 1)
+        counts = counts / counts.sum((1, 2), keepdim=True).clamp(min=1).sqrt()
+        # One template covers the whole window, and one each of its bars.
+        templates = self.templates(z).float().unflatten(1, (1 + _SEGMENTS, 12))
+        templates = templates[:, :1] + templates[:, 1:]
+        scores = (counts[:, :, self.rotations] * templates[:, :, None]).sum((1, 3))
+        others = scores[:, None].masked_fill(self.itself, -torch.inf).logsumexp(2)
+        return classes @ (scores - others)[:, self.rotations]
