@@ -5,11 +5,19 @@ from functools import partial
 from pathlib import Path
 
 from dat_bridge.errors import UserError
+from dat_training.corpora.abc import read_abc
 from dat_training.corpora.cache import Entries, cached
+from dat_training.corpora.musicxml import read_musicxml
 from dat_training.corpora.pop909 import read_pop909
-from dat_training.corpora.sheet import LeadSheet, Skipped, Source
+from dat_training.corpora.sheet import READ_ERRORS, LeadSheet, Skipped, Source, skipped
 
 CORPORA = ("pop909", "openewld", "nottingham", "other")
+_READERS = {
+    ".abc": read_abc,
+    ".mxl": read_musicxml,
+    ".musicxml": read_musicxml,
+    ".xml": read_musicxml,
+}
 
 
 def load_corpora(
@@ -51,6 +59,15 @@ def _sources(files: list[Path]) -> Iterator[Source]:
             number = path.parent.name
             chords = [corrected[number]] if number in corrected else []
             yield Source("pop909", (path, path.with_name(f"{number}.mid"), *chords), read_pop909)
+        elif read := _READERS.get(path.suffix.lower()):
+            yield Source(_corpus(path), (path,), read)
+
+
+def _corpus(path: Path) -> str:
+    folders = [part.lower() for part in path.parent.parts]
+    if "abc_cleaned" in folders or any(name.startswith("nottingham") for name in folders):
+        return "nottingham"
+    return "openewld" if any(name.startswith("openewld") for name in folders) else "other"
 
 
 def _read(sources: list[Source]) -> Entries:
@@ -58,6 +75,6 @@ def _read(sources: list[Source]) -> Entries:
     for corpus, paths, read in sources:
         try:
             entries.extend(read(corpus, *paths))
-        except (UserError, OSError, ValueError, LookupError, EOFError) as error:
-            entries.append(Skipped(str(paths[0]), str(error)))
+        except READ_ERRORS as error:
+            entries.append(skipped(str(paths[0]), error))
     return entries

@@ -4,11 +4,15 @@ import hashlib
 import unicodedata
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import NamedTuple
+from typing import IO, NamedTuple
 
+from dat_bridge.errors import UserError
 from dat_bridge.music.song import ChordSpan, Song
 
 SPLITS = ("train", "validation", "test")
+MAX_FILE_BYTES = 16 * 2**20
+# What a damaged file can raise while its text is turned into numbers and notes.
+READ_ERRORS = (UserError, OSError, ValueError, LookupError, ArithmeticError, EOFError)
 
 
 class LeadSheet(NamedTuple):
@@ -35,6 +39,12 @@ class Source(NamedTuple):
     read: Callable[..., Iterable[LeadSheet | Skipped]]
 
 
+def skipped(name: str, error: Exception) -> Skipped:
+    if isinstance(error, OSError):
+        return Skipped(name, error.strerror or str(error))
+    return Skipped(name, str(error) if isinstance(error, UserError) else f"damaged: {error}"[:100])
+
+
 def split_by_digit(digit: int) -> str:
     return {5: "test", 9: "validation"}.get(digit, "train")
 
@@ -43,6 +53,19 @@ def split_by_title(title: str) -> str:
     """Case, accents and punctuation are ignored, so that copies of a song share a split."""
     letters = "".join(filter(str.isalnum, unicodedata.normalize("NFKD", title).casefold()))
     return split_by_digit(int(hashlib.sha256(letters.encode()).hexdigest(), 16) % 10)
+
+
+def titled_sheet(corpus: str, title: str, song: Song) -> LeadSheet:
+    if not song.melody or not song.chords:
+        raise UserError("no chords" if song.melody else "no melody")
+    return LeadSheet(corpus, title.strip(), split_by_title(title), song)
+
+
+def read_limited(file: IO[bytes]) -> bytes:
+    content = file.read(MAX_FILE_BYTES + 1)
+    if len(content) > MAX_FILE_BYTES:
+        raise UserError(f"it is larger than {MAX_FILE_BYTES // 2**20} MB")
+    return content
 
 
 def joined_spans(spans: Iterable[ChordSpan]) -> tuple[ChordSpan, ...]:
