@@ -2,18 +2,17 @@
 
 import math
 from collections.abc import Callable
+from typing import cast
 
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from dat_bridge.errors import UserError
 from dat_training.adversaries import corruptions
 from dat_training.adversaries.recurrent import RecurrentDiscriminator
 from dat_training.adversaries.shift_scorer import ShiftScorer
-from dat_training.adversaries.transformer import Embedding, TransformerDiscriminator
-
-VARIANTS = ("dat", "non-dat", "mask-cr", "non-cr")
-DISCRIMINATORS = ("shift", "transformer")
+from dat_training.adversaries.transformer import TransformerDiscriminator
+from dat_training.backbone import Backbone
+from dat_training.config import Config
 
 # What a discriminator scores when it gives every pitch class 1/12.
 BLIND_DISCRIMINATOR_LOSS = -(math.log(1 / 12) + 11 * math.log(11 / 12)) / 12
@@ -61,29 +60,21 @@ def _mean_cross_entropy(logits: Tensor, target: Tensor) -> Tensor:
     return total / max(1, target.numel())
 
 
-def build_adversary(
-    variant: str,
-    discriminator: str,
-    z_dims: int,
-    width: float = 1.0,
-    embed: Embedding | None = None,
-) -> Adversary | None:
-    """None for Non-DAT. Only DAT has a choice of discriminator.
-
-    `width` scales the paper's sizes. `embed` is the paper backbone's E, which the Transformer
-    shares; its gradient from Eq 2 is to be thrown away.
-    """
-    match variant, discriminator:
+def build_adversary(config: Config, backbone: Backbone) -> Adversary | None:
+    """None for Non-DAT. Only DAT has a choice of discriminator."""
+    z_dims, width = backbone.z_dims, config.width
+    match config.variant, config.discriminator:
         case "non-dat", _:
             return None
         case "non-cr", _:
             return Adversary(corruptions.erase, RecurrentDiscriminator(z_dims, scaled(512, width)))
         case "dat", "shift":
             return Adversary(corruptions.transpose, ShiftScorer(z_dims))
-        case ("dat", "transformer") | ("mask-cr", _):
-            corrupt = corruptions.transpose if variant == "dat" else corruptions.mask
-            return Adversary(corrupt, TransformerDiscriminator(z_dims, scaled(128, width), embed))
-    raise UserError(
-        f"no adversary is variant {variant!r} with discriminator {discriminator!r}; "
-        f"choose from {', '.join(VARIANTS)} and from {', '.join(DISCRIMINATORS)}"
+    # The paper's Transformer reads c* through the encoder's own E, which Eq 3 therefore trains.
+    embed = (
+        cast(nn.Linear, backbone.encoder.embed)
+        if config.backbone == "paper"
+        else nn.Linear(corruptions.MELODY_BITS, scaled(128, width))
     )
+    corrupt = corruptions.transpose if config.variant == "dat" else corruptions.mask
+    return Adversary(corrupt, TransformerDiscriminator(z_dims, embed))

@@ -40,4 +40,5 @@ class ShiftScorer(nn.Module):
         templates = templates[:, :1] + templates[:, 1:]
         scores = (counts[:, :, self.rotations] * templates[:, :, None]).sum((1, 3))
         others = scores[:, None].masked_fill(self.itself, -torch.inf).logsumexp(2)
-        return classes @ (scores - others)[:, self.rotations]
+        logits: Tensor = classes @ (scores - others)[:, self.rotations]
+        return logits

@@ -1,14 +1,8 @@
 """The paper's discriminator: a non-causal Transformer with relative positions at three scales."""
 
-from collections.abc import Callable
-
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
-
-from dat_training.adversaries.corruptions import MELODY_BITS
-
-Embedding = Callable[[Tensor], Tensor]
 
 _LAYERS, _HEADS, _DROPOUT = 4, 4, 0.1
 _WINDOW_STEPS = 128
@@ -61,15 +55,10 @@ class RelativeLayer(nn.Module):
 
 
 class TransformerDiscriminator(nn.Module):
-    """`embed` is the backbone's own E, as a function so that its weights stay the backbone's.
-
-    Without it the discriminator learns an embedding of its own.
-    """
-
-    def __init__(self, z_dims: int, embed_dims: int, embed: Embedding | None = None) -> None:
+    def __init__(self, z_dims: int, embed: nn.Linear) -> None:
         super().__init__()
-        size = embed_dims + z_dims
-        self.embed = embed or nn.Linear(MELODY_BITS, embed_dims)
+        size = embed.out_features + z_dims
+        self.embed = embed
         self.layers = nn.Sequential(*(RelativeLayer(size) for _ in range(_LAYERS)))
         self.head = nn.Linear(size, 12)
 
