@@ -1,0 +1,23 @@
+"""The model file's format: one ONNX graph for a pulse of play, and the rest in its metadata."""
+
+FORMAT_VERSION = 1
+FUTURE_PULSES = 8
+
+STEP_INPUTS = (
+    "heard",
+    "future",
+    "onsets",
+    "context",
+    "sounding",
+    "recall",
+    "z",
+    "noise",
+    "state",
+)
+STEP_OUTPUTS = ("chords", "coming", "keys", "next_state")
+ENCODER_INPUTS = ("melody", "chords", "places", "phrases")
+
+# JSON: format, fingerprint, chords, listen_modes, z_dims, state_size, presets, axes, training.
+DESCRIPTION_KEY = "dat.description"
+# A second ONNX graph in base64, so that it costs nothing until a style is encoded.
+ENCODER_KEY = "dat.encoder"

@@ -1,0 +1,130 @@
+"""An exported model, loaded into ONNX Runtime."""
+
+import base64
+import json
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnxruntime
+from numpy.typing import NDArray
+
+from dat_bridge.errors import UserError
+from dat_bridge.model.decoder import Decoder
+from dat_bridge.model.graph import (
+    DESCRIPTION_KEY,
+    ENCODER_INPUTS,
+    ENCODER_KEY,
+    FORMAT_VERSION,
+    FUTURE_PULSES,
+)
+from dat_bridge.model.windows import Windows, in_every_key, windows_of
+from dat_bridge.music.chords import CHORDS
+from dat_bridge.music.frames import SILENT_FRAME
+from dat_bridge.music.meter import COMMON_TIME, Pulse
+from dat_bridge.music.song import Song
+from dat_bridge.settings import PRESETS
+
+SHIPPED_MODEL = Path(__file__).parent.parent / "models" / "default.onnx"
+MAX_MODEL_BYTES = 1 << 30
+# A style is an average, so a sample of a long song's windows serves as well as all of them.
+_MAX_STYLE_WINDOWS = 32
+
+Floats = NDArray[np.float32]
+
+onnxruntime.disable_telemetry_events()
+
+
+def open_session(graph: bytes) -> Any:
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = options.inter_op_num_threads = 1
+    options.log_severity_level = 4
+    return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+
+
+class Model:
+    """Shared by every player; each has a Decoder of its own."""
+
+    future_pulses = FUTURE_PULSES
+
+    def __init__(self, path: Path | None = None) -> None:
+        self.path = path = Path(path or SHIPPED_MODEL)
+        try:
+            if path.stat().st_size > MAX_MODEL_BYTES or not path.is_file():
+                raise UserError(f"the model {path} is not a file of at most 1 GB")
+            self.session = open_session(path.read_bytes())
+            self._read(json.loads(self._metadata(DESCRIPTION_KEY)))
+            self._warm_up()
+        except UserError:
+            raise
+        except OSError as error:
+            raise UserError(f"cannot read the model {path}: {error.strerror}") from error
+        except Exception as error:  # ONNX Runtime's errors share no narrower base.
+            raise UserError(f"{path} is damaged, or is not a model from dat-export") from error
+
+    def require(self, listen: str) -> None:
+        if listen not in self.listen_modes:
+            raise UserError(
+                f"listen: this model needs more of the melody than {listen} hears; "
+                f"choose {' or '.join(self.listen_modes)}"
+            )
+
+    def axis_offset(self, motion: float, color: float, shade: float) -> Floats:
+        """What the named axes add to z_x. Each runs straight between its stored stops."""
+        offset = np.zeros(self.z_dims, np.float32)
+        for stops, setting in zip(self._axes, (motion, color, shade), strict=True):
+            if setting != 0.5:
+                position = setting * (len(stops) - 1)
+                below = min(int(position), len(stops) - 2)
+                offset += stops[below] + (position - below) * (stops[below + 1] - stops[below])
+        return offset
+
+    def encode_windows(self, song: Song) -> Floats:
+        """The encoder's own z_x for each 32 pulses of a song with chords, (N, Z)."""
+        return self._encode(windows_of(song))
+
+    def encode_style(self, song: Song) -> Floats:
+        """One z_x for a song with chords, the same whichever key it is written in."""
+        windows = in_every_key(windows_of(song, _MAX_STYLE_WINDOWS))
+        z: Floats = self._encode(windows).mean(axis=0, dtype=np.float64).astype(np.float32)
+        return z
+
+    def _encode(self, windows: Windows) -> Floats:
+        z: Floats = self._encoder.run(None, dict(zip(ENCODER_INPUTS, windows, strict=True)))[0]
+        return z
+
+    @cached_property
+    def _encoder(self) -> Any:
+        try:
+            return open_session(base64.b64decode(self._metadata(ENCODER_KEY)))
+        except Exception as error:
+            raise UserError(f"the style encoder in {self.path} is damaged") from error
+
+    def _metadata(self, key: str) -> str:
+        return str(self.session.get_modelmeta().custom_metadata_map[key])
+
+    def _read(self, description: dict[str, Any]) -> None:
+        if description["format"] != FORMAT_VERSION:
+            raise UserError(
+                f"{self.path} has model format {description['format']}; "
+                "upgrade dat-harmonizer to play it"
+            )
+        if [tuple(chord) for chord in description["chords"]] != list(CHORDS):
+            raise UserError(f"{self.path} has another chord vocabulary; export it again")
+        self.fingerprint: str = description["fingerprint"]
+        self.listen_modes: tuple[str, ...] = tuple(description["listen_modes"])
+        self.z_dims: int = description["z_dims"]
+        self.state_size: int = description["state_size"]
+        self.training: dict[str, Any] = description["training"]
+        self.presets: dict[str, Floats] = {
+            name: np.array(description["presets"][name], np.float32).reshape(self.z_dims)
+            for name in PRESETS
+        }
+        self._axes = np.array(description["axes"], np.float32).reshape(3, -1, self.z_dims)
+
+    def _warm_up(self) -> None:
+        decoder = Decoder(self)
+        for follow in (False, True, False, True):
+            decoder.advance(SILENT_FRAME, Pulse(0, 1, 0, 0, COMMON_TIME))
+            decoder.choose(None, self.presets[PRESETS[0]], follow=follow)

@@ -1,0 +1,55 @@
+"""A song cut into the 32-pulse windows that the style encoder reads."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from dat_bridge.errors import UserError
+from dat_bridge.music.chords import NO_CHORD_INDEX
+from dat_bridge.music.sheet import (
+    WINDOW_PULSES,
+    Integers,
+    phrase_bars,
+    sheet_of,
+    transposed_labels,
+    transposed_melody,
+)
+from dat_bridge.music.song import Song
+
+
+class Windows(NamedTuple):
+    melody: Integers
+    chords: Integers
+    places: Integers
+    phrases: Integers
+
+
+def windows_of(song: Song, most: int | None = None) -> Windows:
+    """From the bar of the first chord. What is shorter than a window is looped to fill one."""
+    sheet = sheet_of(song)
+    sounding = sheet.chords != NO_CHORD_INDEX
+    if not sounding.any():
+        raise UserError("a style needs chords that last a beat or more, and this has none")
+    first, last = np.flatnonzero(sounding)[[0, -1]]
+    first -= sheet.in_bar[first]
+    pulses = np.arange(first, last + 1)
+    count = max(len(pulses) // WINDOW_PULSES, 1)
+    rows = np.resize(pulses, (count, WINDOW_PULSES))
+    # Long breaks in the chords say nothing of the style.
+    shares = sounding[rows].mean(axis=1)
+    rows = rows[shares >= shares.max() / 2]
+    if most and len(rows) > most:
+        rows = rows[np.linspace(0, len(rows) - 1, most).astype(int)]
+    return Windows(
+        sheet.melody[rows], sheet.chords[rows], sheet.places[rows], phrase_bars(sheet.in_bar[rows])
+    )
+
+
+def in_every_key(windows: Windows) -> Windows:
+    shifts = range(-5, 7)
+    return Windows(
+        np.concatenate([transposed_melody(windows.melody, shift) for shift in shifts]),
+        np.concatenate([transposed_labels(windows.chords, s, NO_CHORD_INDEX) for s in shifts]),
+        np.tile(windows.places, (len(shifts), 1)),
+        np.tile(windows.phrases, (len(shifts), 1)),
+    )

@@ -1,0 +1,67 @@
+"""A song as arrays with one row a pulse, as training and the style encoder read it."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dat_bridge.music.chords import CHORD_INDEX, NO_CHORD_INDEX
+from dat_bridge.music.frames import HELD, REST, STEPS, melody_frames
+from dat_bridge.music.keys import KEY_INDEX, KEYS
+from dat_bridge.music.places import PHRASE_BARS, place
+from dat_bridge.music.song import Song
+
+Integers = NDArray[np.int64]
+
+NO_KEY_INDEX = len(KEYS)
+WINDOW_PULSES = 32
+
+
+class Sheet(NamedTuple):
+    melody: Integers  # (T, STEPS) frames
+    chords: Integers  # (T,) into CHORDS, or NO_CHORD_INDEX
+    keys: Integers  # (T,) into KEYS, or NO_KEY_INDEX
+    places: Integers  # (T,)
+    in_bar: Integers  # (T,)
+    bar_pulses: Integers  # (T,)
+
+
+def sheet_of(song: Song) -> Sheet:
+    grid = list(song.pulses())
+    # The middle of a pulse decides its chord, so a change pushed an eighth early lands on the beat.
+    middles = np.array([pulse.beat + pulse.beats * 0.45 for pulse in grid])
+    chords = np.full(len(grid), NO_CHORD_INDEX)
+    bounds = middles.searchsorted([(span.beat, span.beat + span.beats) for span in song.chords])
+    for (first, last), span in zip(bounds.tolist(), song.chords, strict=True):
+        chords[first:last] = CHORD_INDEX[span.chord]
+    keys = np.full(len(grid), NO_KEY_INDEX)
+    for beat, key in song.keys:
+        keys[middles.searchsorted(beat) :] = KEY_INDEX[key]
+    return Sheet(
+        np.array(melody_frames(song.melody, grid), np.int64).reshape(-1, STEPS),
+        chords,
+        keys,
+        np.array([place(pulse.meter, pulse.in_bar) for pulse in grid], np.int64),
+        np.array([pulse.in_bar for pulse in grid], np.int64),
+        np.array([pulse.meter.bar_pulses for pulse in grid], np.int64),
+    )
+
+
+def phrase_bars(in_bar: Integers) -> Integers:
+    """Each pulse's bar within a phrase that starts on the first pulse: (..., T) to (..., T)."""
+    bars = np.cumsum(in_bar == 0, axis=-1)
+    phrase: Integers = (bars - bars[..., :1]) % PHRASE_BARS
+    return phrase
+
+
+def transposed_melody(melody: Integers, semitones: Integers | int) -> Integers:
+    """A note that would leave MIDI's range moves by octaves to stay in it."""
+    pitches = (melody - HELD) % 128
+    moved = pitches + semitones
+    moved += 12 * (moved < 0) - 12 * (moved > 127)
+    return np.where(melody == REST, REST, melody - pitches + moved)
+
+
+def transposed_labels(labels: Integers, semitones: Integers | int, absent: int) -> Integers:
+    """Chord and key indices alike run through the 12 roots first."""
+    return np.where(labels == absent, absent, labels - labels % 12 + (labels + semitones) % 12)

@@ -1,0 +1,70 @@
+"""A run's checkpoint: tensors and plain values only, so that loading one runs no code."""
+
+import io
+import warnings
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import torch
+
+from dat_bridge.atomic import write_atomically
+from dat_bridge.errors import UserError
+from dat_training.backbone import Backbone
+from dat_training.config import RUNS, Config
+from dat_training.networks import build_backbone
+
+FORMAT_VERSION = 1
+FILE_NAME = "checkpoint.pt"
+
+
+class Checkpoint(NamedTuple):
+    config: Config
+    corpus: dict[str, Any]  # songs in each corpus, and a digest of them
+    step: int
+    finished: bool
+    log: list[dict[str, float]]
+    # What is exported: the weights that validated best, and the styles that they give.
+    best_step: int
+    best_loss: float
+    best_weights: dict[str, torch.Tensor]
+    presets: dict[str, torch.Tensor]
+    axes: torch.Tensor
+    # What resuming needs: the state of each network and optimiser, by name.
+    states: dict[str, Any]
+
+    def backbone(self) -> Backbone:
+        backbone = build_backbone(self.config)
+        backbone.load_state_dict(self.best_weights)
+        return backbone.eval()
+
+
+def save_checkpoint(checkpoint: Checkpoint, run: Path) -> None:
+    content = io.BytesIO()
+    plain = {"format": FORMAT_VERSION, "config": vars(checkpoint.config)}
+    torch.save(checkpoint._asdict() | plain, content)
+    write_atomically(run / FILE_NAME, content.getvalue())
+
+
+def checkpoint_file(run_or_file: Path) -> Path:
+    return run_or_file / FILE_NAME if run_or_file.is_dir() else run_or_file
+
+
+def load_checkpoint(run_or_file: Path) -> Checkpoint:
+    path = checkpoint_file(run_or_file)
+    with path.open("rb") as file, warnings.catch_warnings(action="ignore"):
+        try:
+            stored = torch.load(file, map_location="cpu", weights_only=True)
+            if (version := stored.pop("format")) == FORMAT_VERSION:
+                checkpoint = Checkpoint(**stored | {"config": Config(**stored["config"])})
+                checkpoint.backbone()
+                return checkpoint
+        except Exception as error:  # torch raises many kinds for a file that is not its own.
+            raise UserError(f"{path} is damaged, or is not a checkpoint of dat-train") from error
+    raise UserError(f"{path} has checkpoint format {version}; upgrade dat-harmonizer to read it")
+
+
+def latest_run() -> Path:
+    found = list(RUNS.rglob(FILE_NAME))
+    if not found:
+        raise UserError(f"there is no run under {RUNS}/; name a run or a checkpoint, or train one")
+    return max(found, key=lambda path: path.stat().st_mtime).parent

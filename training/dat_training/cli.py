@@ -1,0 +1,59 @@
+"""dat-train"""
+
+from argparse import SUPPRESS, ArgumentParser
+from dataclasses import fields
+from importlib.util import find_spec
+from pathlib import Path
+
+from dat_bridge.errors import UserError
+from dat_training.config import RUNS, Config, configure
+
+
+def add_config_flags(parser: ArgumentParser) -> None:
+    """A flag for each field of Config. One that is not given is absent from the parsed flags."""
+    for option in fields(Config):
+        flag, help = f"--{option.name.replace('_', '-')}", option.metadata["help"]
+        if option.type is bool:
+            parser.add_argument(flag, action="store_true", default=SUPPRESS, help=help)
+            continue
+        choices = option.metadata.get("choices")
+        parser.add_argument(
+            flag,
+            type=type(option.default),
+            choices=choices,
+            metavar=None if choices else {int: "N", float: "X", str: "NAMES"}[type(option.default)],
+            default=SUPPRESS,
+            help=f"{help} (default: {option.default})",
+        )
+
+
+def main() -> None:
+    parser = ArgumentParser(
+        prog="dat-train",
+        description="Train a harmonizer. Repeat a command to resume it.",
+        epilog="--backbone paper changes the defaults to the paper's.",
+    )
+    parser.add_argument(
+        "--data", nargs="+", type=Path, metavar="DIR", help="folders of corpora and lead sheets"
+    )
+    parser.add_argument(
+        "--out", type=Path, metavar="RUN", help=f"default: {RUNS}/BACKBONE-VARIANT-SEED"
+    )
+    add_config_flags(parser)
+    options = vars(parser.parse_args())
+    folders, run = options.pop("data"), options.pop("out")
+    # Without the extra, say so before asking for anything else.
+    if not find_spec("torch"):
+        raise ModuleNotFoundError(name="torch")
+    if not folders:
+        raise UserError("name the folders that hold the songs with --data DIR")
+    config = configure(**options)
+    run = run or RUNS / f"{config.backbone}-{config.variant}-{config.seed}"
+
+    from dat_training.corpora import load_corpora
+    from dat_training.loop import train
+
+    sheets = load_corpora(folders, corpora=tuple(config.corpora.split(",")))
+    checkpoint = train(config, sheets, run)
+    print(f"Best validation loss {checkpoint.best_loss:.3f}, at step {checkpoint.best_step}.")
+    print(f"Export it with: dat-export --onnx {run}")

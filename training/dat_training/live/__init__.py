@@ -1,0 +1,1 @@
+"""The live model: a conditional VAE on a small causal backbone."""

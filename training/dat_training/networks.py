@@ -1,0 +1,13 @@
+"""Builds the networks that a configuration names."""
+
+from dat_training.backbone import Backbone
+from dat_training.config import Config
+from dat_training.live.backbone import LiveBackbone
+
+
+def build_backbone(config: Config) -> Backbone:
+    if config.backbone == "paper":
+        from dat_training.paper.backbone import PaperBackbone
+
+        return PaperBackbone(config)
+    return LiveBackbone(config)

@@ -1,0 +1,41 @@
+"""The preset styles and the named axes, as points and directions of z_x computed from data."""
+
+import torch
+from torch import Tensor
+
+from dat_bridge.settings import PRESETS
+from dat_training.backbone import Backbone, Batch
+
+# Each preset is the mean z_x of the windows nearest these traits: motion, color and shade, in
+# standard deviations from the average window.
+_PRESET_TRAITS = {
+    "lush": (2.0, 2.4, 0.0),
+    "folk": (-0.3, -1.0, -1.4),
+    "ballad": (-0.4, 1.1, 0.6),
+    "jazz": (0.6, 3.6, 0.0),
+    "dark": (0.0, -0.4, 2.2),
+    "bright": (1.6, -0.3, -1.5),
+    "still": (-2.0, -0.4, 0.0),
+}
+_NEAREST_SHARE = 0.015
+# Where each axis stands at settings of 0, 0.25, 0.5, 0.75 and 1, in the same units.
+_AXIS_STOPS = torch.tensor(
+    [[-1.8, -0.9, 0, 1.4, 3], [-1.5, -0.6, 0, 1.7, 4], [-2, -1, 0, 1.1, 2.4]]
+)
+
+
+@torch.no_grad()
+def presets_and_axes(backbone: Backbone, sample: Batch) -> tuple[dict[str, Tensor], Tensor]:
+    """Float (Z,) for each preset, and the offsets at each axis's stops, float (3, 5, Z)."""
+    full = sample.scored.float().mean(dim=1) >= sample.scored.float().mean().clamp(max=0.9)
+    z, traits = backbone.encode(sample.windows)[0][full].cpu(), sample.traits[full].cpu()
+    if backbone.has_named_axes:
+        average, directions = torch.zeros(backbone.z_dims), torch.eye(3, backbone.z_dims)
+    else:
+        average = z.mean(dim=0)
+        directions = torch.linalg.pinv(traits - traits.mean(dim=0)) @ (z - average)
+    presets = {PRESETS[0]: average}
+    for name in PRESETS[1:]:
+        distances = (traits - torch.tensor(_PRESET_TRAITS[name])).norm(dim=1)
+        presets[name] = z[distances.argsort()[: 1 + int(_NEAREST_SHARE * len(z))]].mean(dim=0)
+    return presets, _AXIS_STOPS[:, :, None] * directions[:, None]
