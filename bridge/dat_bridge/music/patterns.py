@@ -5,7 +5,7 @@ every ringing note that the new notes do not tie, and plays the rest.
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -23,7 +23,9 @@ _STRING_BEATS = 0.025
 _DOWNBEAT, _STRONG_BEAT, _WEAK_BEAT, _OFF_BEAT = 1.0, 0.95, 0.88, 0.8
 _SOFT = 0.85
 _FIFTH_BELOW_FROM = 41  # From this root up, the bass falls to the fifth; under it, it rises.
-_GUIDES = "g"  # Not in any figure: marks a change in a pulse that has no whole chord.
+# Signs that no figure holds. They mark a new chord where the figure has no room for all of it.
+_GUIDES = "g"
+_ARPEGGIO_AND_GUIDES = "A"
 
 
 class PatternNote(NamedTuple):
@@ -82,17 +84,26 @@ def pulse_notes(
     return tuple(notes)
 
 
-def _pitches(stroke: _Stroke, voicing: Voicing) -> tuple[int, ...]:
-    chord, _, upper = voicing
-    if stroke.sign == "u":
+def _pitches(stroke: _Stroke, voicing: Voicing) -> Sequence[int]:
+    sign, upper = stroke.sign, voicing.upper
+    if sign in "-xXd":
+        return upper
+    if sign == "u":
         return upper[::-1]
-    if stroke.sign == "a":
-        turn = len(upper) - 1
-        return (upper[turn - abs(stroke.since_strong % (2 * turn) - turn)],)
-    if stroke.sign == _GUIDES:
-        guides = guide_intervals(chord.quality)
-        return tuple([pitch for pitch in upper if (pitch - chord.root) % 12 in guides])
-    return upper
+    if sign == "a":
+        return (_rolled(upper, stroke.since_strong),)
+    guides = guide_intervals(voicing.chord.quality)
+    pitches = {pitch for pitch in upper if (pitch - voicing.chord.root) % 12 in guides}
+    if sign == _ARPEGGIO_AND_GUIDES:
+        pitches.discard(_rolled(upper, stroke.since_strong + 1))
+        pitches.add(_rolled(upper, stroke.since_strong))
+    return sorted(pitches)
+
+
+def _rolled(upper: tuple[int, ...], step: int) -> int:
+    """Up the chord and down again."""
+    top = len(upper) - 1
+    return upper[top - abs(step % (2 * top) - top)]
 
 
 def _bass_pitches(sign: str, voicing: Voicing) -> tuple[int]:
@@ -142,16 +153,18 @@ def _strokes(
     chords, bass = ((line * 2)[first : first + len(starts) + 1] for line in figure[:2])
     bass = bass.replace("w", "f" if odd_bar else "r")
     if changed and pattern != "pad":
-        chords, bass = _announced(chords), "r" + bass[1:]
+        chords, bass = _announced(chords, pattern), "r" + bass[1:]
     lines = [(True, bass)] * (parts != "chords") + [(False, chords)] * (parts != "bass")
     played = [(is_bass, stroke) for is_bass, signs in lines for stroke in strokes(signs)]
     return tuple(sorted(played, key=lambda entry: entry[1].offset_beats))
 
 
-def _announced(signs: str) -> str:
+def _announced(signs: str, pattern: str) -> str:
     """See that a new chord is heard within its first pulse, whatever the figure says there."""
-    if signs[0] == "-":
-        return "x" + signs[1:]
-    if any(sign in "xXdu" for sign in signs[:-1]):
+    steps = signs[:-1]
+    if steps[0] != "-" and any(sign in "xXdu" for sign in steps):
         return signs
-    return _GUIDES + signs[1:]
+    if steps.startswith("aa"):
+        return _ARPEGGIO_AND_GUIDES + signs[1:]
+    # A whole chord on the "oom" would turn the figure into plain pulses.
+    return (_GUIDES if pattern == "oompah" else "x") + signs[1:]

@@ -20,6 +20,7 @@ _TOP_RANGES = {"close": (60, 68), "open": (64, 71), "drop2": (64, 71), "shell": 
 _UNDER_MELODY_SEMITONES = 3
 _REACH_SEMITONES = 8
 _BASS_HOME = 42
+_GOOD_BASS_PITCHES = range(35, 50)
 
 # Costs, in semitones of the top voice's movement.
 _INNER_MOVE_COST = 0.3
@@ -76,7 +77,8 @@ def _best_hand(
 ) -> tuple[int, ...]:
     low, high = _TOP_RANGES[style]
     aim = min(max(ceiling - _UNDER_MELODY_SEMITONES, low), high) + register
-    ceiling += register
+    aim = max(aim, low - 2)  # Any lower, and too few placings are clear to move smoothly.
+    ceiling = max(ceiling + register, low)
     previous_bits = _pitch_bits(previous)
 
     def cost(hand: _Hand) -> float:
@@ -111,13 +113,15 @@ def _best_bass(root: int, previous: int | None, lowest_upper: int, register: int
 
 @cache  # At most 144 chords in 4 styles.
 def _hands(chord: Chord, style: str) -> tuple[_Hand, ...]:
-    """Every clear placing of the chord on the keyboard."""
+    """Every placing of the chord that is clear in itself, and over a bass."""
+    basses = [bass for bass in _GOOD_BASS_PITCHES if bass % 12 == chord.root]
     hands = []
     for shape, shape_bits, harshness, lowest_clear in _shapes(chord.quality, style):
         first = lowest_clear + (chord.root - lowest_clear) % 12
         for root in range(first, 93 - shape[-1], 12):
-            pitches = tuple([root + interval for interval in shape])
-            hands.append(_Hand(pitches, shape_bits << root, harshness))
+            if is_clear(basses[0], root + shape[0]) or is_clear(basses[-1], root + shape[0]):
+                pitches = tuple([root + interval for interval in shape])
+                hands.append(_Hand(pitches, shape_bits << root, harshness))
     return tuple(hands)
 
 
