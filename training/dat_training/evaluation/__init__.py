@@ -1,0 +1,1 @@
+"""How close played chords come to the chords that people chose."""
