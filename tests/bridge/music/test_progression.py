@@ -99,7 +99,7 @@ def test_refusals_name_the_cause(text, message):
 
 
 @settings(derandomize=True, max_examples=300, deadline=None)
-@given(st.lists(st.sampled_from([*"CaBb#♭mM7/|%.-(), \nİſ", "maj", "N.C."])).map("".join))
+@given(st.lists(st.sampled_from([*"CaBb#♭mM7/|%.-(), \n\u0130\u017f", "maj", "N.C."])).map("".join))
 def test_any_text_gives_ordered_chords_or_a_refusal(text):
     with suppress(UserError):
         chords = parse_progression(text).chords

@@ -1,0 +1,1 @@
+"""Standard MIDI Files, read and written as bytes."""

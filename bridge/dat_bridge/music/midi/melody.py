@@ -1,0 +1,185 @@
+"""Finding the melody among a file's parts."""
+
+import math
+import re
+from bisect import bisect_left
+from collections.abc import Sequence
+from itertools import groupby, pairwise
+
+from dat_bridge.errors import UserError
+from dat_bridge.music.midi.read import MidiFile, Part
+from dat_bridge.music.midi.texture import Texture, texture
+from dat_bridge.music.song import Note
+
+_MELODY_NAME = re.compile(r"m.{1,2}lod|\bmel\b|\btune|мелод|旋律|メロ|멜로디")
+_LEAD_NAME = re.compile(r"vocal|voice|\bvo[xz]\b|\blead|sing|sopran|theme|gesang|cant|right|\brh\b")
+_BACKING_NAME = re.compile(
+    r"\bbass(?!oon)|chord(?<!harpsichord)|\bpad|accomp|\bcomp|harmon(?!i[cu])|\barp|back|counter"
+    r"|choir|rhythm|\bleft|\blh\b|\bsub|伴奏|副旋律"
+)
+_DRUM_NAME = re.compile(r"drum|\bperc|\bkick|\bsnare|hi.?hat|\bkit\b|\bclick|metronom")
+_BASS_PROGRAMS = range(32, 40)
+_FIRST_EFFECT_PROGRAM = 115
+_MOST_PARTS_LISTED = 20
+
+
+def pitched_parts(midi: MidiFile) -> list[Part]:
+    """The parts that are not drums, with a melody spread over MPE channels joined up."""
+    parts = []
+    for _, group in groupby(midi.parts, lambda part: part.track):
+        channels = list(group)
+        parts += [_joined(channels)] if _is_one_line(channels) else channels
+    several_tracks = len({part.track for part in parts}) > 1
+    return [
+        part
+        for part in parts
+        if not part.is_percussion and not (several_tracks and _is_named_drums(part))
+    ]
+
+
+def find_melody(midi: MidiFile, track: str | int | None = None) -> Part:
+    """The likeliest part, or the one that `track` names: `2`, `0:4` (a channel), `Flute`, `2,3`."""
+    if not midi.parts:
+        raise UserError("the file has no notes")
+    parts = pitched_parts(midi)
+    if track is None:
+        if not parts:
+            raise UserError(
+                "the file has only drums (channel 10, or a drum kit); to use them as the melody, "
+                f"pass --track {part_label(midi.parts[0], midi)}"
+            )
+        return _likeliest(parts, midi)
+
+    wanted = str(track).strip()
+    chosen = []
+    for word in [wanted] if _matches(wanted, midi.parts) else wanted.split(","):
+        found = _matches(word, parts) or _matches(word, midi.parts)
+        if ":" in word:
+            found = _matches(word, midi.parts)
+        if not found:
+            listed = (describe_part(part, midi) for part in midi.parts[:_MOST_PARTS_LISTED])
+            raise UserError(
+                f"no track {word.strip()!r:.40} has notes; choose from {', '.join(listed)}"
+            )
+        chosen.append(_likeliest(found, midi))
+    return _joined(list({part[:2]: part for part in chosen}.values()))
+
+
+def part_label(part: Part, midi: MidiFile) -> str:
+    """What `--track` takes: the track's number, and the channel (1-16) if it has several."""
+    channels = sum(other.track == part.track for other in midi.parts)
+    return f"{part.track}:{part.channel + 1}" if channels > 1 else str(part.track)
+
+
+def describe_part(part: Part, midi: MidiFile) -> str:
+    return part_label(part, midi) + (f" ({part.name:.40})" if part.name else "")
+
+
+def sustained(notes: Sequence[Note], pedals: Sequence[tuple[float, float]]) -> tuple[Note, ...]:
+    """One voice as it sounds: under the pedal a note rings until the next."""
+    if not pedals:
+        return tuple(notes)
+    onsets = [*(note.beat for note in notes), math.inf]
+    ringing = []
+    for note in notes:
+        end = note.beat + note.beats
+        index = bisect_left(pedals, (end,)) - 1
+        if index >= 0:
+            end = max(end, min(pedals[index][1], onsets[bisect_left(onsets, end)]))
+        ringing.append(note._replace(beats=end - note.beat))
+    return tuple(ringing)
+
+
+def _matches(word: str, parts: Sequence[Part]) -> list[Part]:
+    word = word.strip().casefold()
+    if number := re.fullmatch(r"(\d{1,4})(?::(\d{1,2}))?", word):
+        track, channel = int(number[1]), number[2]
+        return [
+            p for p in parts if p.track == track and p.channel + 1 == int(channel or p.channel + 1)
+        ]
+    # Names have no stated encoding, so a letter that did not decode stands for any letter.
+    exact = [
+        part
+        for part in parts
+        if len(part.name.casefold()) == len(word)
+        and all(a in (b, "\ufffd") for a, b in zip(part.name.casefold(), word, strict=True))
+    ]
+    return exact or [part for part in parts if word and word in part.name.casefold()]
+
+
+def _joined(parts: Sequence[Part]) -> Part:
+    if len(parts) == 1:
+        return parts[0]
+    notes = tuple(sorted(note for part in parts for note in part.notes))
+    return parts[0]._replace(notes=notes, is_percussion=False)
+
+
+def _is_one_line(channels: Sequence[Part]) -> bool:
+    """MPE gives each note a channel of its own, the drums' channel included."""
+    if len(channels) < 3 or len({part.program for part in channels}) > 1:
+        return False
+    notes = _joined(channels).notes
+    crowded = sum(b.beat < a.beat + a.beats / 2 for a, b in pairwise(notes))
+    return crowded < 0.15 * len(notes)
+
+
+def _is_named_drums(part: Part) -> bool:
+    name = part.name.casefold()
+    return bool(_DRUM_NAME.search(name)) and not re.search("steel|organ", name)
+
+
+def _likeliest(parts: Sequence[Part], midi: MidiFile) -> Part:
+    if len(parts) == 1:
+        return parts[0]
+    textures = [texture(part.notes) for part in parts]
+    most_bars = max(each.bars for each in textures)
+    # A track of several channels is named for the song, not for any one of them.
+    tracks = [track for track, group in groupby(p.track for p in parts) if len([*group]) == 1]
+    named = frozenset(tracks)
+    scores = [
+        tunefulness(each)
+        + 2.5 * math.log(each.bars / most_bars)
+        + _instrument_score(part)
+        + (name_score(part) if part.track in named else 0)
+        + _sung_score(part, midi)
+        for part, each in zip(parts, textures, strict=True)
+    ]
+    return parts[scores.index(max(scores))]
+
+
+def tunefulness(line: Texture) -> float:
+    """Tunes are single lines in a singer's range that move by step, in varied rhythm."""
+    return (
+        4.0 * line.steps
+        - 3.0 * line.leaps
+        - 4.0 * line.chords
+        - 4.0 * max(line.repeats - 0.5, 0)
+        + 1.5 * line.rhythm_variety
+        - 1.5 * math.sqrt(max(line.median_beats_apart - 1, 0))
+        - 0.25 * max(60 - line.pitch, 0)
+        - 0.1 * max(line.pitch - 78, 0)
+        + 0.02 * min(line.pitch, 78)
+        + 0.02 * line.velocity
+    )
+
+
+def name_score(part: Part) -> float:
+    name = part.name.casefold()
+    if _BACKING_NAME.search(name):
+        return -6.0
+    return 30.0 if _MELODY_NAME.search(name) else 3.0 if _LEAD_NAME.search(name) else 0.0
+
+
+def _instrument_score(part: Part) -> float:
+    return -4.0 * (part.program in _BASS_PROGRAMS or part.program >= _FIRST_EFFECT_PROGRAM)
+
+
+def _sung_score(part: Part, midi: MidiFile) -> float:
+    """In a karaoke file, syllables and the melody's notes come together."""
+    if len(midi.word_beats) < 8:
+        return 0.0
+    onsets = {note.beat for note in part.notes}
+    shared = len(onsets & midi.word_beats)
+    agreement = shared / (len(onsets) + len(midi.word_beats) - shared)
+    # Chord symbols are text too, but they come with chords.
+    return 6.0 * agreement * (len(onsets) / len(part.notes)) ** 2

@@ -1,0 +1,96 @@
+"""How a part is written, and the tune in a part that holds both hands."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from statistics import fmean, median
+from typing import NamedTuple
+
+from dat_bridge.music.frames import TOGETHER_BEATS
+from dat_bridge.music.song import Note
+
+_SAMPLE_NOTES = 600
+
+
+class Texture(NamedTuple):
+    """Of the top line. `chords`, `repeats`, `steps` and `leaps` are shares of its notes."""
+
+    bars: int
+    pitch: float
+    velocity: float
+    chords: float
+    repeats: float
+    steps: float
+    leaps: float
+    median_beats_apart: float
+    rhythm_variety: float
+
+
+def texture(notes: Sequence[Note]) -> Texture:
+    strikes = list(_strikes(notes[:_SAMPLE_NOTES]))
+    tops = [strike[-1] for strike in strikes]
+    moves = [abs(b.pitch - a.pitch) for a, b in pairwise(tops)] or [0]
+    gaps = [round(4 * (b.beat - a.beat)) for a, b in pairwise(tops)] or [4]
+    # A doubled octave is no chord, and a second voice is half of one.
+    thickness = [min(len({n.pitch % 12 for n in s}) - 1, 2) for s in strikes if len(s) > 1]
+    return Texture(
+        bars=len({note.beat // 4 for note in notes}),
+        pitch=fmean([note.pitch for note in tops]),
+        velocity=fmean([note.velocity for note in tops]),
+        chords=sum(thickness) / 2 / len(strikes),
+        repeats=moves.count(0) / len(moves),
+        steps=(moves.count(1) + moves.count(2)) / len(moves),
+        leaps=sum(move > 4 for move in moves) / len(moves),
+        median_beats_apart=median(gaps) / 4,
+        rhythm_variety=1 - max(Counter(gaps).values()) / len(gaps),
+    )
+
+
+def is_two_handed(notes: Sequence[Note]) -> bool:
+    """Whether other notes often sound far below the top one, and not as its octave."""
+    sample = notes[:_SAMPLE_NOTES]
+    far_below = sum(
+        top.pitch - note.pitch > 12 and (top.pitch - note.pitch) % 12 > 0
+        for top, under in _layers(sample)
+        for note in under
+    )
+    return far_below > 0.1 * len(sample)
+
+
+def split_hands(notes: Sequence[Note]) -> tuple[list[Note], list[Note]]:
+    """The tune, and what accompanies it."""
+    layers = list(_layers(notes))
+    accompanied = sorted(top.pitch for top, under in layers if under)
+    # While the tune rests, the accompaniment is on top: its register gives it away.
+    floor = accompanied[len(accompanied) * 2 // 3] - 11 if accompanied else 0
+    tune = {top for top, _ in layers if top.pitch >= floor}
+    return sorted(tune), [note for note in notes if note not in tune]
+
+
+def _layers(notes: Sequence[Note]) -> Iterator[tuple[Note, list[Note]]]:
+    """At each strike, the highest note that sounds and the new notes under it."""
+    top = None
+    for strike in _strikes(notes):
+        new = strike[-1]
+        overlap = top.beat + top.beats - new.beat if top else 0
+        if top and top.pitch > new.pitch + 2 and overlap > min(0.4, 0.75 * new.beats):
+            yield top, strike
+        else:
+            top = new
+            yield top, strike[:-1]
+
+
+def _strikes(notes: Sequence[Note]) -> Iterator[list[Note]]:
+    """Notes struck together, lowest first."""
+    strike: list[Note] = []
+    for note in notes:
+        if strike and note.beat - strike[0].beat >= TOGETHER_BEATS:
+            yield _by_pitch(strike)
+            strike = []
+        strike.append(note)
+    if strike:
+        yield _by_pitch(strike)
+
+
+def _by_pitch(strike: list[Note]) -> list[Note]:
+    return strike if len(strike) == 1 else sorted(strike, key=lambda note: note.pitch)
