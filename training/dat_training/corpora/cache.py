@@ -15,19 +15,22 @@ from dat_bridge.music.chords import CHORD_INDEX, CHORDS
 from dat_bridge.music.keys import KEY_INDEX, KEYS
 from dat_bridge.music.meter import Meter, MeterChange
 from dat_bridge.music.song import ChordSpan, KeyChange, Note, Song, TempoChange
-from dat_training.corpora.sheet import LeadSheet, Skipped
+from dat_training.corpora.sheet import MAX_FILE_BYTES, LeadSheet, Skipped
 
 Entries = list[LeadSheet | Skipped]
 
 _FORMAT_VERSION = 1
-_READERS = ("chords.py", "keys.py", "meter.py", "song.py")
+_FEWEST_BYTES = 200_000  # Less than this is read too quickly to be worth a file.
 
 
 def cached(paths: Sequence[Path], read: Callable[[], Entries]) -> Entries:
     """What `read` gave last time, if neither `paths` nor the code that reads them has changed."""
     music = Path(dat_bridge.music.__file__).parent
-    code = [*Path(__file__).parent.glob("*.py"), *(p for r in _READERS for p in music.glob(r))]
+    code = [*Path(__file__).parent.glob("*.py"), *music.rglob("*.py")]
     try:
+        sizes = [path.stat().st_size for path in paths]
+        if sum(sizes) < _FEWEST_BYTES or max(sizes) > MAX_FILE_BYTES:
+            return read()
         digest = _digest([*sorted(code), *paths])
     except OSError:
         return read()

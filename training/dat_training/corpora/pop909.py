@@ -1,6 +1,6 @@
 """POP909's melodies and beats, under the corrected chords and keys of POP909-CL."""
 
-from collections import defaultdict
+import io
 from collections.abc import Iterator
 from itertools import groupby
 from pathlib import Path
@@ -11,15 +11,20 @@ from numpy.typing import NDArray
 
 from dat_bridge.errors import UserError
 from dat_bridge.music.chords import nearest_chord
-from dat_bridge.music.keys import parse_key
+from dat_bridge.music.keys import Key, parse_key
 from dat_bridge.music.meter import Meter
+from dat_bridge.music.midi.chunks import join_chunks, load_file
+from dat_bridge.music.midi.read import MidiFile, read_midi
 from dat_bridge.music.song import ChordSpan, KeyChange, Note, Song, TempoChange
 from dat_training.corpora.bars import bars_at, likeliest_downbeats
+from dat_training.corpora.key_labels import key_labels
 from dat_training.corpora.sheet import LeadSheet, joined_spans, split_by_digit
 
 Floats = NDArray[np.float64]
 
 _SAME_ONSET_BEATS = 0.1
+_MAX_OFFSET_BEATS = 32
+_MAX_NOTES = 20_000
 _MIN_MATCHED_NOTES = 0.9
 _MIN_CHORDS_ON_BEATS = 0.8
 
@@ -31,11 +36,16 @@ def read_pop909(
         raise UserError("no corrected chords; add a folder that holds POP909-CL")
     beat_table = np.loadtxt(beats_path, ndmin=2)
     beats_s, marks = beat_table[:, 0], np.flatnonzero(beat_table[:, 2])
-    melody = _melody(mido.MidiFile(song_path), beats_s)
-    corrected = mido.MidiFile(corrected_path)
-    if len(corrected.tracks) < 3:
+    if len(marks) < 2 or not (np.diff(beats_s) > 0).all():
+        raise UserError("its beats are out of order, or have no downbeats")
+    melody = _melody(read_midi(load_file(song_path)), beats_s)
+    corrected = read_midi(load_file(corrected_path))
+    score, blocks = (
+        sorted(note for part in corrected.parts if part.track == track for note in part.notes)
+        for track in (1, 2)
+    )
+    if not blocks:
         raise UserError("POP909-CL has no chord track for it")
-    score, blocks = (_notes(track, corrected.ticks_per_beat) for track in corrected.tracks[1:3])
     offset = _score_offset(melody, score)
     chords = _chords(blocks, offset)
 
@@ -49,54 +59,42 @@ def read_pop909(
         downbeats.insert(0, downbeats[0] - bar_beats)
     lead_in = -downbeats[0]
 
-    keys = [
-        (round(beat - offset) + lead_in, parse_key(message.key))
-        for beat, message in _timed(corrected.tracks[0], corrected.ticks_per_beat)
-        if message.type == "key_signature"
-    ]
+    keys = {
+        max(0.0, round(beat - offset) + lead_in) if index else 0.0: key
+        for index, (beat, key) in enumerate(_keys(corrected))
+    }
     song = Song(
         melody=tuple(note._replace(beat=round(note.beat + lead_in, 4)) for note in melody),
-        chords=joined_spans(span._replace(beat=span.beat + lead_in) for span in chords),
+        chords=tuple(span._replace(beat=span.beat + lead_in) for span in chords),
         meters=bars_at((beat + lead_in for beat in downbeats), Meter(bar_beats, 4)),
         tempos=(TempoChange(0.0, round(60 / float(np.median(np.diff(beats_s))), 2)),),
-        keys=tuple(KeyChange(float(beat) if i else 0.0, key) for i, (beat, key) in enumerate(keys)),
+        keys=tuple(map(KeyChange._make, keys.items())) or key_labels(chords),
     )
     number = song_path.stem
     yield LeadSheet(corpus, number, split_by_digit(int(number) % 10), song)
 
 
-def _timed(track: mido.MidiTrack, ticks_per_beat: int) -> Iterator[tuple[float, mido.Message]]:
+def _keys(midi: MidiFile) -> Iterator[tuple[float, Key]]:
+    # Only mido reads key signatures. It is slow, so it gets just the track that has them.
+    content = join_chunks(0, midi.ticks_per_beat, midi.tracks[:1])
+    try:
+        messages = mido.MidiFile(file=io.BytesIO(content)).tracks[0]
+    except mido.KeySignatureError as error:
+        raise UserError(str(error)) from error
     tick = 0
-    for message in track:
+    for message in messages:
         tick += message.time
-        yield tick / ticks_per_beat, message
+        if message.type == "key_signature":
+            yield tick / midi.ticks_per_beat, parse_key(message.key)
 
 
-def _notes(track: mido.MidiTrack, ticks_per_beat: int) -> list[Note]:
-    notes, sounding = [], {}
-    for beat, message in _timed(track, ticks_per_beat):
-        if message.type in ("note_on", "note_off"):
-            if message.note in sounding:
-                start, velocity = sounding.pop(message.note)
-                notes.append(Note(start, beat - start, message.note, velocity))
-            if message.type == "note_on" and message.velocity:
-                sounding[message.note] = beat, message.velocity
-    return sorted(notes)
-
-
-def _melody(midi: mido.MidiFile, beats_s: Floats) -> list[Note]:
+def _melody(midi: MidiFile, beats_s: Floats) -> list[Note]:
     """The file's own beats are not the music's, so the way between them is through seconds."""
-    tracks = [track for track in midi.tracks if track.name == "MELODY"]
-    notes = _notes(tracks[0], midi.ticks_per_beat) if tracks else []
+    notes = sorted(note for part in midi.parts if part.name == "MELODY" for note in part.notes)
     if not notes:
         raise UserError("no MELODY track")
-    tempos = [(0.0, 120.0)] + [
-        (beat, 6e7 / message.tempo)
-        for beat, message in _timed(midi.tracks[0], midi.ticks_per_beat)
-        if message.type == "set_tempo"
-    ]
     file_beats = np.array([(note.beat, note.beat + note.beats) for note in notes])
-    knots, tempos_bpm = np.array(tempos).T
+    knots, tempos_bpm = np.array(midi.tempos).T
     knots = np.append(knots, max(knots[-1], file_beats.max()) + 1)
     seconds = np.interp(
         file_beats, knots, np.append(0, np.cumsum(np.diff(knots) * 60 / tempos_bpm))
@@ -112,14 +110,18 @@ def _melody(midi: mido.MidiFile, beats_s: Floats) -> list[Note]:
 
 def _score_offset(melody: list[Note], score: list[Note]) -> float:
     """How many beats later POP909-CL has it all: the commonest gap between equal pitches."""
-    score_beats, melody_beats = defaultdict(list), defaultdict(list)
-    for notes, by_pitch in ((score, score_beats), (melody, melody_beats)):
-        for note in notes:
-            by_pitch[note.pitch].append(note.beat)
-    gaps = np.concatenate(
-        [np.subtract.outer(score_beats[p], beats).ravel() for p, beats in melody_beats.items()]
+    if len(melody) + len(score) > _MAX_NOTES:
+        raise UserError(f"more than {_MAX_NOTES:,} notes, which no song of POP909 has")
+    ours, theirs = (
+        np.array([(n.beat, n.pitch) for n in notes]).reshape(-1, 2) for notes in (melody, score)
     )
-    gaps = np.sort(gaps[np.abs(gaps) < 16])
+    gaps = np.concatenate(
+        [
+            (theirs[theirs[:, 1] == pitch, :1] - ours[ours[:, 1] == pitch, 0]).ravel()
+            for pitch in np.unique(ours[:, 1])
+        ]
+    )
+    gaps = np.sort(gaps[np.abs(gaps) < _MAX_OFFSET_BEATS])
     near = np.searchsorted(gaps, gaps + 2 * _SAME_ONSET_BEATS) - np.arange(len(gaps))
     if near.max(initial=0) < _MIN_MATCHED_NOTES * len(melody):
         raise UserError("its melody does not line up with POP909-CL's score")

@@ -2,8 +2,7 @@
 
 import hashlib
 import unicodedata
-from collections.abc import Callable, Iterable
-from pathlib import Path
+from collections.abc import Iterable
 from typing import IO, NamedTuple
 
 from dat_bridge.errors import UserError
@@ -29,14 +28,6 @@ class Skipped(NamedTuple):
     def __str__(self) -> str:
         line = f"skipped {self.name}: {self.reason}"
         return "".join(char if char.isprintable() else "?" for char in line)
-
-
-class Source(NamedTuple):
-    """The files behind some lead sheets. `read` takes the corpus, then the paths."""
-
-    corpus: str
-    paths: tuple[Path, ...]
-    read: Callable[..., Iterable[LeadSheet | Skipped]]
 
 
 def skipped(name: str, error: Exception) -> Skipped:
