@@ -79,10 +79,10 @@ class Settings:
     motion: float = _row(0.5, _UNIT, "fewer or more chord changes")
     color: float = _row(0.5, _UNIT, "fewer or more sevenths and suspensions")
     shade: float = _row(0.5, _UNIT, "fewer or more minor chords")
-    meter: Meter = _row(
+    meter: Meter = _row(  # noqa: RUF009
         COMMON_TIME, Choice(COMMON_METERS, parse_meter), "used where no file or clock gives one"
     )
-    key: Key | None = _row(
+    key: Key | None = _row(  # noqa: RUF009
         None, Choice(("auto", *map(str, KEYS)), _read_key), "the melody's key, such as F or C#m"
     )
     variety: float = _row(0.0, _UNIT, "chance in the choice of chords, for another take")
@@ -99,7 +99,10 @@ class Settings:
 
     def changed(self, name: str, value: str | float) -> "Settings":
         setting = find_setting(name)
-        return replace(self, **{setting.attribute: setting.parse(value)})
+        return self.replaced(setting.attribute, setting.parse(value))
+
+    def replaced(self, attribute: str, parsed: Any) -> "Settings":
+        return replace(self, **{attribute: parsed})
 
     def shown(self, name: str) -> str | float:
         """The value in a form that `changed` takes back."""

@@ -1,0 +1,3 @@
+from dat_bridge.cli import main
+
+main()

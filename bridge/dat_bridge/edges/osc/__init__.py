@@ -1,0 +1,1 @@
+"""The OSC edge: datagrams in, engine events out, and back."""

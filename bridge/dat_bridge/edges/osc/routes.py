@@ -1,0 +1,127 @@
+"""What each OSC address asks of a player. The engine checks positions, tempo and z."""
+
+from collections.abc import Callable, Sequence
+from math import isfinite
+from typing import cast
+
+from dat_bridge.edges.host import Host
+from dat_bridge.edges.osc.clients import Client
+from dat_bridge.edges.osc.packets import Argument
+from dat_bridge.engine.events import (
+    Answer,
+    Bar,
+    Beat,
+    Event,
+    MelodyNote,
+    Output,
+    Panic,
+    Reset,
+    Stop,
+    Sustain,
+)
+from dat_bridge.errors import UserError
+from dat_bridge.music.meter import checked_meter
+from dat_bridge.music.song import Note
+
+Arguments = Sequence[Argument]
+Handler = Callable[[Client, Arguments, float], None]
+
+_MAX_INT32 = 2**31 - 1
+
+
+def numbers(arguments: Arguments, usage: str, *counts: int) -> Sequence[float]:
+    """`arguments`, if they are finite numbers and, given `counts`, as many as one of those."""
+    values = cast(Sequence[float], arguments)
+    if (counts and len(values) not in counts) or str in map(type, values):
+        raise UserError(f"expected {usage}")
+    if not all(map(isfinite, values)):
+        raise UserError("numbers must be finite")
+    return values
+
+
+def whole(value: float, name: str, most: int = _MAX_INT32) -> int:
+    if not 0 <= value <= most or value % 1:
+        raise UserError(f"{name} {value:g} is not a whole number from 0 to {most}")
+    return int(value)
+
+
+class Routes:
+    def __init__(self, host: Host) -> None:
+        self._host = host
+        self.table: dict[str, Handler] = {
+            "/dat/ping": self._ping,
+            "/dat/bar": self._bar,
+            "/dat/beat": self._beat,
+            "/dat/note": self._note,
+            "/dat/pedal": self._pedal,
+            "/dat/knob": self._knob,
+            "/dat/set": self._set,
+            "/dat/z": self._z,
+            "/dat/stop": self._command(Stop),
+            "/dat/reset": self._command(Reset),
+            "/dat/panic": self._command(Panic),
+        }
+
+    def _ping(self, client: Client, _arguments: Arguments, _at_s: float) -> None:
+        client.send("/dat/pong")
+
+    def _bar(self, client: Client, arguments: Arguments, at_s: float) -> None:
+        usage = "index (pitch start length)..."
+        if len(arguments) % 3 != 1:
+            raise UserError(f"expected {usage}")
+        values = numbers(arguments, usage)
+        index = whole(values[0], "index")
+        notes = [
+            Note(start, length, whole(pitch, "pitch", 127))
+            for pitch, start, length in zip(values[1::3], values[2::3], values[3::3], strict=True)
+        ]
+
+        def send_changes(outputs: Sequence[Output]) -> None:
+            client.send_answers(
+                [o for o in outputs if type(o) is not Answer or o.kind == "chord" or o.released]
+            )
+
+        self._host.handle(client.player, Bar(at_s, index, notes), send_changes)
+        client.send("/dat/done", index)
+
+    def _beat(self, client: Client, arguments: Arguments, at_s: float) -> None:
+        usage = "beat bpm numerator denominator [beat_in_bar [count]]"
+        beat, tempo_bpm, numerator, denominator, *more = numbers(arguments, usage, 4, 5, 6)
+        meter = checked_meter(numerator, denominator)
+        beat_in_bar = more[0] if more else None
+        count = whole(more[1], "count") if len(more) > 1 else None
+        self._host.handle(client.player, Beat(at_s, beat, tempo_bpm, meter, beat_in_bar, count))
+
+    def _note(self, client: Client, arguments: Arguments, at_s: float) -> None:
+        pitch, velocity = numbers(arguments, "pitch velocity", 2)
+        note = MelodyNote(at_s, whole(pitch, "pitch", 127), whole(velocity, "velocity", 127))
+        self._host.handle(client.player, note)
+
+    def _pedal(self, client: Client, arguments: Arguments, at_s: float) -> None:
+        (value,) = numbers(arguments, "0 for up or 1 for down", 1)
+        self._host.handle(client.player, Sustain(at_s, value > 0))
+
+    def _knob(self, client: Client, arguments: Arguments, _at_s: float) -> None:
+        (knob,) = numbers(arguments, "a number from 0 to 1", 1)
+        self._host.set(client.player, "knob", knob)
+
+    def _set(self, client: Client, arguments: Arguments, _at_s: float) -> None:
+        if len(arguments) < 2 or not isinstance(name := arguments[0], str):
+            raise UserError("expected name value")
+        # Max and Pure Data send `Dm7 G7` as two words.
+        value = arguments[1] if len(arguments) == 2 else " ".join(map(str, arguments[1:]))
+        self._host.set(client.player, name, value)
+
+    def _z(self, client: Client, arguments: Arguments, _at_s: float) -> None:
+        z_dims = self._host.model.z_dims
+        z = numbers(arguments, f"{z_dims} numbers", z_dims)
+        self._host.set_z(client.player, z)
+
+    def _command(self, event: Callable[[float], Event]) -> Handler:
+        """Arguments are ignored, since a controller's button sends its state."""
+
+        def handle(client: Client, _arguments: Arguments, at_s: float) -> None:
+            if client.known_player:
+                self._host.handle(client.player, event(at_s))
+
+        return handle
