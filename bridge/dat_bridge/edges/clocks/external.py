@@ -1,0 +1,98 @@
+"""Follows MIDI clock: 24 ticks a beat, start, stop, continue and song position."""
+
+import math
+from collections import deque
+from collections.abc import Callable, Sequence
+from statistics import median
+
+from dat_bridge.edges.clocks.taps import FASTEST_BPM, SLOWEST_BPM
+from dat_bridge.engine.events import Beat, Stop
+
+TICKS_PER_BEAT = 24
+TICKS_PER_SIXTEENTH = 6
+# Longer than this between two ticks, and the clock has paused or gone.
+SILENCE_S = 0.5
+
+_STEADY_TICKS = 4 * TICKS_PER_BEAT
+_RECENT_TICKS = TICKS_PER_BEAT * 3 // 4
+# The tempo is changing if the recent ticks lie this far from the steady line.
+_BEND_S = 0.0015
+_FEWEST_TICKS = 4
+
+
+def _line(times_s: Sequence[float]) -> tuple[float, float]:
+    """When the last tick was due, and the time a tick takes. Medians shrug off a late tick."""
+    apart, last = len(times_s) // 2, len(times_s) - 1
+    tick_s = median([b - a for a, b in zip(times_s, times_s[apart:], strict=False)]) / apart
+    return median([at_s + (last - index) * tick_s for index, at_s in enumerate(times_s)]), tick_s
+
+
+class ExternalClock:
+    """Sends a smoothed `Beat` on each beat, and one a sixteenth before it to time it afresh."""
+
+    def __init__(self, tempo_bpm: float, send: Callable[[Beat | Stop], None]) -> None:
+        self.tempo_bpm = tempo_bpm
+        self.is_playing = False
+        self.heard_s = -math.inf
+        self._send = send
+        self._times_s: deque[float] = deque(maxlen=_STEADY_TICKS)
+        self._position = 0
+        self._has_moved = True
+        self._next_beat_s = math.inf
+
+    def start(self, at_s: float) -> None:
+        self.locate(0)
+        self.resume(at_s)
+
+    def resume(self, at_s: float) -> None:
+        """Playing begins with the next tick."""
+        if not self.is_playing or self._has_moved:
+            # Many senders restart their ticks here, so the old ones keep only their tempo.
+            self._smooth()
+            self._times_s.clear()
+            self.is_playing = self._has_moved = True
+            self.heard_s = at_s
+
+    def stop(self, at_s: float) -> None:
+        if self.is_playing:
+            self.is_playing = False
+            self._send(Stop(at_s))
+
+    def locate(self, sixteenths: int) -> None:
+        self._position, self._has_moved = sixteenths * TICKS_PER_SIXTEENTH, True
+
+    def tick(self, at_s: float) -> None:
+        if at_s - self.heard_s > SILENCE_S:
+            self._times_s.clear()
+            self._has_moved = True
+        self.heard_s = at_s
+        self._times_s.append(at_s)
+        if not self.is_playing:
+            return
+        position, self._position = self._position, self._position + 1
+        ticks_to_beat = -position % TICKS_PER_BEAT
+        if self._has_moved:
+            self._has_moved, self._next_beat_s = False, math.inf
+            due_s = at_s
+        elif ticks_to_beat == 0:
+            # Smoothed a sixteenth ago, to keep the sums off the path to the chord.
+            due_s = min(self._next_beat_s, at_s)
+        elif ticks_to_beat == TICKS_PER_SIXTEENTH:
+            due_s = self._smooth()
+            self._next_beat_s = due_s + 15 / self.tempo_bpm
+        else:
+            return
+        self._send(Beat(due_s, position / TICKS_PER_BEAT, self.tempo_bpm))
+
+    def _smooth(self) -> float:
+        """Update the tempo, and return when the last tick was due."""
+        times_s = list(self._times_s)
+        if len(times_s) < _FEWEST_TICKS:
+            return self.heard_s
+        due_s, tick_s = _line(times_s)
+        recent_due_s, recent_tick_s = _line(times_s[-_RECENT_TICKS:])
+        if abs(recent_due_s - due_s) > _BEND_S:
+            due_s, tick_s = recent_due_s, recent_tick_s
+        if tick_s > 0:
+            self.tempo_bpm = min(max(60 / TICKS_PER_BEAT / tick_s, SLOWEST_BPM), FASTEST_BPM)
+        return due_s

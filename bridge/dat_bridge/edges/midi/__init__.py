@@ -1,0 +1,1 @@
+"""The keyboard player: MIDI ports, controls and the recorder. Only `ports` loads rtmidi."""

@@ -1,0 +1,106 @@
+"""The TOML settings file. Learned controls are kept in the same format."""
+
+import os
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from dat_bridge.atomic import write_atomically
+from dat_bridge.edges.midi.controls import CONTROLLER, find_target
+from dat_bridge.edges.midi.options import SETTINGS_AND_OPTIONS
+from dat_bridge.errors import UserError
+
+VERSION = 1
+MAX_CONFIG_BYTES = 1 << 18
+MAX_PROGRAMS = 128
+
+_STYLE_SETTINGS = ("style", "morph-to")
+
+
+class Config(NamedTuple):
+    """`values` are checked, and written as they would be typed after a flag."""
+
+    values: dict[str, str]
+    controls: dict[int, str]
+    programs: tuple[str, ...]
+
+
+def read_config(path: Path) -> Config:
+    try:
+        with path.open("rb") as file:
+            content = file.read(MAX_CONFIG_BYTES + 1)
+        if len(content) > MAX_CONFIG_BYTES:
+            raise UserError(f"a settings file holds at most {MAX_CONFIG_BYTES >> 10} kB")
+        return _checked(tomllib.loads(content.decode("utf-8-sig")), path.parent)
+    except OSError as error:
+        raise UserError(f"cannot read {path}: {error.strerror}") from None
+    except UnicodeDecodeError:
+        raise UserError(f"{path} is not UTF-8 text; save it as UTF-8") from None
+    except (ValueError, RecursionError) as error:
+        raise UserError(
+            f'{path} is not TOML: {error}; write lines like style = "jazz", in straight quotes'
+        ) from None
+    except UserError as error:
+        raise UserError(f"{path}: {error}") from None
+
+
+def write_controls(path: Path, controls: Mapping[int, str]) -> None:
+    lines = [f'{cc} = "{target}"\n' for cc, target in sorted(controls.items())]
+    write_atomically(path, f"version = {VERSION}\n\n[cc]\n{''.join(lines)}".encode())
+
+
+def _checked(document: dict[str, Any], folder: Path) -> Config:
+    entries: dict[str, Any] = {}
+    for key, value in document.items():
+        name = key.strip().lower().replace("_", "-")
+        if name in entries:
+            raise UserError(f"{name!r:.40} is given twice")
+        entries[name] = value
+    if (version := _as_typed("version", entries.pop("version", VERSION))) != str(VERSION):
+        raise UserError(f"it is version {version!r:.20}, and this bridge reads version {VERSION}")
+    controls = _controls(entries.pop("cc", {}))
+    programs = entries.pop("programs", [])
+    if not isinstance(programs, list) or len(programs) > MAX_PROGRAMS:
+        raise UserError(f'programs lists up to {MAX_PROGRAMS} styles, like ["folk", "jazz"]')
+    return Config(
+        {name: _value(name, value, folder) for name, value in entries.items()},
+        controls,
+        tuple(_value("style", style, folder) for style in programs),
+    )
+
+
+def _value(name: str, value: Any, folder: Path) -> str:
+    if name not in SETTINGS_AND_OPTIONS:
+        names = ", ".join((*SETTINGS_AND_OPTIONS, "programs", "cc"))
+        raise UserError(f"no setting is named {name!r:.40}; choose from {names}")
+    text = _as_typed(name, value)
+    SETTINGS_AND_OPTIONS[name].parse(text)
+    if name in _STYLE_SETTINGS and "." in text and os.path.isfile(folder / text):  # noqa: PTH113
+        return str(folder / text)
+    return text
+
+
+def _as_typed(name: str, value: Any) -> str:
+    """As text, since a bare number would pick a choice by its position: `meter = 3` is refused."""
+    if isinstance(value, bool):
+        return "on" if value else "off"
+    if not isinstance(value, str | int | float):
+        raise UserError(f"{name}: {value!r:.40} is not a word or a number")
+    return str(value)
+
+
+def _controls(table: Any) -> dict[int, str]:
+    form = 'under [cc], write lines like 74 = "color"; settings go above [cc]'
+    if not isinstance(table, dict):
+        raise UserError(form)
+    controls: dict[int, str] = {}
+    for key, target in table.items():
+        try:
+            cc = int(CONTROLLER.parse(key.lower().removeprefix("cc")))
+        except UserError as error:
+            raise UserError(f"{error}: {form}") from None
+        if cc in controls:
+            raise UserError(f"CC {cc} is given twice")
+        controls[cc] = find_target(_as_typed(f"CC {cc}", target))
+    return controls

@@ -1,0 +1,182 @@
+"""Keeps a performance as a MIDI file that is valid at every moment.
+
+While it records, the file has one track, which can grow at a flat cost. On a clean exit it is
+replaced by one with a track for each part.
+"""
+
+import itertools
+import math
+import os
+import threading
+from bisect import bisect
+from collections import deque
+from collections.abc import Callable
+from contextlib import suppress
+from io import FileIO
+from operator import itemgetter
+from pathlib import Path
+from time import perf_counter
+
+from dat_bridge.atomic import write_atomically
+from dat_bridge.edges.midi.take import CONDUCTOR, TICKS_PER_BEAT, Counted, Played, Take
+from dat_bridge.errors import UserError
+from dat_bridge.music.meter import Meter
+from dat_bridge.music.midi.chunks import END_OF_TRACK, join_chunks
+from dat_bridge.music.midi.encode import encode_events, name_event
+
+MELODY, CHORDS, BASS = "Melody", "Chords", "Bass"
+CHANNELS = {MELODY: 0, CHORDS: 1, BASS: 2}
+
+_SAVE_EVERY_S = 0.5
+# A pulse is reported a little before or after its time, so the newest entries wait to be sorted.
+_SETTLING_S = 0.25
+_EMPTY_FILE = join_chunks(0, TICKS_PER_BEAT, [END_OF_TRACK])
+_TRACK_START = len(_EMPTY_FILE) - len(END_OF_TRACK)
+_EMPTY_TEXT = b"\x00\xff\x01\x00"
+_AT_S = itemgetter(0)
+
+
+class GrowingFile:
+    """A new one-track MIDI file: `wanted`, or if that exists the next free name beside it."""
+
+    def __init__(self, wanted: Path) -> None:
+        self._size = len(_EMPTY_FILE)
+        try:
+            self.path, self._file = _create_unused(wanted)
+        except OSError as error:
+            raise UserError(f"cannot record to {wanted}: {error.strerror}") from None
+        try:
+            self._write_at(0, _EMPTY_FILE)
+        except OSError as error:
+            self.discard()
+            raise UserError(f"cannot record to {wanted}: {error.strerror}") from None
+
+    def append(self, events: bytes) -> None:
+        """In an order that leaves a readable file after each step, and the old one on failure."""
+        try:
+            self._write_at(self._size, events + END_OF_TRACK)
+            os.fsync(self._file.fileno())
+            size = self._size + len(events) + len(END_OF_TRACK)
+            self._write_at(_TRACK_START - 4, (size - _TRACK_START).to_bytes(4))
+        except OSError:
+            with suppress(OSError):
+                self._file.truncate(self._size)
+            raise
+        self._write_at(self._size - len(END_OF_TRACK), _EMPTY_TEXT)
+        self._size = size
+
+    def _write_at(self, offset: int, content: bytes) -> None:
+        self._file.seek(offset)
+        while content:
+            content = content[self._file.write(content) :]
+
+    def close(self) -> None:
+        self._file.close()
+
+    def discard(self) -> None:
+        self.close()
+        self.path.unlink(missing_ok=True)
+
+
+def _create_unused(wanted: Path) -> tuple[Path, FileIO]:
+    path = wanted = wanted / "take.mid" if wanted.is_dir() else wanted
+    wanted.parent.mkdir(parents=True, exist_ok=True)
+    numbers = itertools.count(2)
+    while True:
+        try:
+            return path, FileIO(path, "x")
+        except FileExistsError:
+            path = wanted.with_stem(f"{wanted.stem}-{next(numbers)}")
+
+
+class _Track:
+    def __init__(self, start: bytes = b"") -> None:
+        self.content = bytearray(start)
+        self._tick = 0
+
+    def add(self, tick: int, message: bytes) -> None:
+        self.content += encode_events([(tick, message)], self._tick)
+        self._tick = tick
+
+
+class Recorder:
+    """`add` only queues; a thread of its own does the rest, and may call `say`."""
+
+    def __init__(
+        self, wanted: Path, meter: Meter, tempo_bpm: float, say: Callable[[str], None]
+    ) -> None:
+        self._file = GrowingFile(wanted)
+        self.path = self._file.path
+        self._say = say
+        self._take = Take(meter, tempo_bpm)
+        self._queue: deque[Played | Counted] = deque()
+        self.add = self._queue.append
+        self._unsettled: list[Played | Counted] = []
+        self._unsaved = _Track()
+        self._tracks = {
+            name: _Track(encode_events([(0, name_event(name))])) for name in (CONDUCTOR, *CHANNELS)
+        }
+        self._is_empty, self._is_failing = True, False
+        self._closing = threading.Event()
+        self._writer = threading.Thread(target=self._keep_saving, name="recorder", daemon=True)
+        self._writer.start()
+
+    def _keep_saving(self) -> None:
+        while not self._closing.wait(_SAVE_EVERY_S):
+            self._place(perf_counter() - _SETTLING_S)
+            self._save()
+
+    def _place(self, until_s: float) -> None:
+        entries, take = self._unsettled, self._take
+        entries += [self._queue.popleft() for _ in range(len(self._queue))]
+        entries.sort(key=_AT_S)
+        settled = bisect(entries, until_s, key=_AT_S)
+        for entry in entries[:settled]:
+            if isinstance(entry, Played):
+                take.play(entry)
+            else:
+                take.count(entry)
+        del entries[:settled]
+        take.catch_up(until_s)
+        for tick, track, message in take.placed:
+            self._tracks[track].add(tick, message)
+            self._unsaved.add(tick, message)
+            self._is_empty = False
+        take.placed.clear()
+
+    def _save(self) -> None:
+        if not self._unsaved.content:
+            return
+        try:
+            self._file.append(bytes(self._unsaved.content))
+        except OSError as error:
+            if not self._is_failing:
+                self._say(
+                    f"cannot write {self.path}: {error.strerror}; "
+                    "the take goes on in memory, and is saved when there is room"
+                )
+            self._is_failing = True
+            return
+        self._unsaved.content.clear()
+        if self._is_failing:
+            self._say(f"recording to {self.path} again, with nothing lost")
+        self._is_failing = False
+
+    def close(self) -> None:
+        """UserError if the end of the take could not be saved."""
+        self._closing.set()
+        self._writer.join()
+        self._place(math.inf)
+        if self._is_empty:
+            self._file.discard()
+            self._say("nothing was played, so nothing was recorded")
+            return
+        self._save()
+        self._file.close()
+        tracks = [bytes(track.content) + END_OF_TRACK for track in self._tracks.values()]
+        try:
+            write_atomically(self.path, join_chunks(1, TICKS_PER_BEAT, tracks))
+        except UserError as error:
+            if self._is_failing:
+                raise UserError(f"{error}; it holds the take up to the failure") from None
+        self._say(f"recorded {self.path}")
