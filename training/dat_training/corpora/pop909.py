@@ -1,19 +1,16 @@
 """POP909's melodies and beats, under the corrected chords and keys of POP909-CL."""
 
-import io
 from collections.abc import Iterator
 from itertools import groupby
 from pathlib import Path
 
-import mido
 import numpy as np
 from numpy.typing import NDArray
 
 from dat_bridge.errors import UserError
 from dat_bridge.music.chords import nearest_chord
-from dat_bridge.music.keys import Key, parse_key
 from dat_bridge.music.meter import Meter
-from dat_bridge.music.midi.chunks import join_chunks, load_file
+from dat_bridge.music.midi.chunks import load_file
 from dat_bridge.music.midi.read import MidiFile, read_midi
 from dat_bridge.music.song import ChordSpan, KeyChange, Note, Song, TempoChange
 from dat_training.corpora.bars import bars_at, likeliest_downbeats
@@ -61,7 +58,7 @@ def read_pop909(
 
     keys = {
         max(0.0, round(beat - offset) + lead_in) if index else 0.0: key
-        for index, (beat, key) in enumerate(_keys(corrected))
+        for index, (beat, key) in enumerate(corrected.keys)
     }
     song = Song(
         melody=tuple(note._replace(beat=round(note.beat + lead_in, 4)) for note in melody),
@@ -72,20 +69,6 @@ def read_pop909(
     )
     number = song_path.stem
     yield LeadSheet(corpus, number, split_by_digit(int(number) % 10), song)
-
-
-def _keys(midi: MidiFile) -> Iterator[tuple[float, Key]]:
-    # Only mido reads key signatures. It is slow, so it gets just the track that has them.
-    content = join_chunks(0, midi.ticks_per_beat, midi.tracks[:1])
-    try:
-        messages = mido.MidiFile(file=io.BytesIO(content)).tracks[0]
-    except mido.KeySignatureError as error:
-        raise UserError(str(error)) from error
-    tick = 0
-    for message in messages:
-        tick += message.time
-        if message.type == "key_signature":
-            yield tick / midi.ticks_per_beat, parse_key(message.key)
 
 
 def _melody(midi: MidiFile, beats_s: Floats) -> list[Note]:

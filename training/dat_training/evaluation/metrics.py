@@ -92,7 +92,7 @@ def song_metrics(reference: Song | Rolls, played: Song | Sequence[ChordSpan]) ->
 def agreement(rolls: Rolls, chords: Integers) -> tuple[Flags, Flags, Flags]:
     """For each sixteenth: whether it counts, has its note in the chord, and has the right root."""
     return (
-        rolls.sounding & (rolls.chords != NO_CHORD_INDEX),
+        rolls.sounding & rolls.accompanied,
         CHORD_TONES[chords, rolls.pitch_classes],
         CHORD_ROOTS[chords] == CHORD_ROOTS[rolls.chords],
     )

@@ -46,6 +46,7 @@ class Rolls:
         self.sounding: Flags = time < np.append(np.maximum(ends, onsets + 1), 0)[latest]
         self.pitch_classes: Integers = np.append(pitches, 0)[latest] % 12
         self.chords = chord_roll(song.chords, self.length)
+        self.accompanied: Flags = self.chords != NO_CHORD_INDEX
 
         downbeats = [pulse for pulse in song.pulses() if pulse.in_bar == 0]
         starts = [sixteenth(pulse.beat) for pulse in downbeats] or [0]
