@@ -25,6 +25,7 @@ from dat_bridge.music.chords import CHORDS
 from dat_bridge.music.frames import STEPS
 from dat_bridge.music.recall import RECALL_SIZE
 from dat_bridge.music.sheet import WINDOW_PULSES
+from dat_bridge.music.traits import Traits
 from dat_training.backbone import Backbone, Windows
 from dat_training.checkpoint import Checkpoint
 
@@ -68,7 +69,7 @@ def _tokens(*shape: int) -> Tensor:
 
 
 def _step_graph(backbone: Backbone) -> onnx.ModelProto:
-    sizes = (RECALL_SIZE, backbone.z_dims, len(CHORDS), backbone.state_size)
+    sizes = (RECALL_SIZE, backbone.z_dims, len(CHORDS), len(Traits._fields), backbone.state_size)
     example = (
         *(_tokens(1, STEPS), _tokens(FUTURE_PULSES, STEPS), _tokens(2), _tokens(1, 3), _tokens(1)),
         *(torch.zeros(1, size) for size in sizes),

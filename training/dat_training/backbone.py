@@ -64,6 +64,7 @@ class Backbone(nn.Module, ABC):
         recall: Tensor,
         z: Tensor,
         noise: Tensor,
+        debts: Tensor,
         state: Tensor,
     ) -> tuple[Tensor, Tensor, Tensor, Tensor]:
         """One pulse of play: the graph that is exported. It must export with a dynamic R.
@@ -78,6 +79,7 @@ class Backbone(nn.Module, ABC):
             recall: float (1, RECALL_SIZE).
             z: float (1, Z).
             noise: float (1, 144), added to the chords' scores; zeros unless variety is on.
+            debts: float (1, 3), how far play has fallen short of z's motion, color and shade.
             state: float (1, state_size), zeros at the start.
 
         Returns:

@@ -23,13 +23,9 @@ from dat_bridge.music.sheet import (
     transposed_melody,
 )
 from dat_bridge.music.song import Song
-from dat_bridge.music.traits import pulse_traits
+from dat_bridge.music.traits import TRAIT_MEANS, TRAIT_SPREADS, pulse_traits
 from dat_training.augment import rendition
 from dat_training.backbone import Batch, Windows
-
-# Of 8-bar windows in POP909 and OpenEWLD, rounded. Fixed, so that z_x means the same in any run.
-TRAIT_MEANS = np.array([1.35, 0.2, 0.35])
-TRAIT_SPREADS = np.array([0.5, 0.22, 0.2])
 
 _UNDER_WAY_PULSES = 8
 _PADDING = Sheet(*map(np.array, (REST, NO_CHORD_INDEX, NO_KEY_INDEX, 0, 1, 4)))

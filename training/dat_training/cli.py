@@ -1,7 +1,9 @@
 """dat-train"""
 
+import sys
 from argparse import SUPPRESS, ArgumentParser
 from dataclasses import fields
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -53,7 +55,9 @@ def main() -> None:
     from dat_training.corpora import load_corpora
     from dat_training.loop import train
 
-    sheets = load_corpora(folders, corpora=tuple(config.corpora.split(",")))
+    sheets = load_corpora(
+        folders, corpora=tuple(config.corpora.split(",")), on_skip=partial(print, file=sys.stderr)
+    )
     checkpoint = train(config, sheets, run)
     print(f"Best validation loss {checkpoint.best_loss:.3f}, at step {checkpoint.best_step}.")
     print(f"Export it with: dat-export --onnx {run}")

@@ -22,7 +22,7 @@ class Config:
 
     backbone: str = _option("live", "the architecture", choices=BACKBONES)
     variant: str = _option("dat", "the paper's method, or an ablation", choices=VARIANTS)
-    discriminator: str = _option("shift", "R for dat and mask-cr", choices=DISCRIMINATORS)
+    discriminator: str = _option("shift", "R for the dat variant", choices=DISCRIMINATORS)
     width: float = _option(1.0, "scales every hidden layer", within=(0.01, 8))
     steps: int = _option(12000, "steps of Eq 1; the adversary's come on top", within=(1, 1e9))
     batch_size: int = _option(24, "excerpts a step", within=(1, 65536))

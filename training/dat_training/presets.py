@@ -20,7 +20,7 @@ _PRESET_TRAITS = {
 _NEAREST_SHARE = 0.015
 # Where each axis stands at settings of 0, 0.25, 0.5, 0.75 and 1, in the same units.
 _AXIS_STOPS = torch.tensor(
-    [[-1.8, -0.9, 0, 1.4, 3], [-1.5, -0.6, 0, 1.7, 4], [-2, -1, 0, 1.1, 2.4]]
+    [[-2, -1.2, 0, 1.6, 3.4], [-1.3, -0.5, 0, 1.5, 3.4], [-2, -1.1, 0, 1.4, 2.8]]
 )
 
 

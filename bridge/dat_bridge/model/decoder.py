@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dat_bridge.model.graph import FUTURE_PULSES, STEP_INPUTS, STEP_OUTPUTS
+from dat_bridge.model.steering import NO_DEBTS, Steering
 from dat_bridge.music.chords import CHORD_INDEX, CHORDS, NO_CHORD_INDEX, Chord
 from dat_bridge.music.frames import ONSET, REST, STEPS, UNHEARD, Frame
 from dat_bridge.music.keys import KEY_INDEX, KEYS, Key
@@ -46,12 +47,17 @@ class Decoder:
         self._context = np.zeros(4, np.int64)  # place, phrase bar, key; and the sounding chord
         self._z = np.zeros(model.z_dims, np.float32)
         self._noise = np.zeros(len(CHORDS), np.float32)
+        self._owed = np.zeros(4, np.float32)  # Debts as the graph reads them
         self._state, self._next_state = np.zeros((2, 1, model.state_size), np.float32)
         self._answers = np.zeros(1 + len(_FOLLOW_CASES), np.int64)  # coming, then the chords
         self._keys = np.zeros(len(KEYS), np.float32)
         self._onsets = np.array([UNHEARD], np.int64), np.array(_FOLLOW_CASES, np.int64)
         self._bindings = [self._bind(model.session, follow) for follow in (False, True)]
         self._key = self._next_key = NO_KEY_INDEX
+        self._debts = self._next_debts = NO_DEBTS
+        self._steering = Steering.toward(self._z)
+        self._z_bytes = self._z.tobytes()
+        self._bar_pulses = 1
         self._has_run = True
         self._has_future = self._has_noise = False
 
@@ -61,7 +67,8 @@ class Decoder:
             self._context[2] = NO_KEY_INDEX
             self._run(self._bindings[0])
         self._has_run = False
-        self._key = self._next_key
+        self._key, self._debts = self._next_key, self._next_debts
+        self._bar_pulses = pulse.meter.bar_pulses
         self._state[:] = self._next_state
         self._heard[:] = heard
         self._recall.advance(heard, pulse.in_bar)
@@ -84,8 +91,11 @@ class Decoder:
         `future` holds the frames that are heard from this pulse on.
         """
         self._context[2] = NO_KEY_INDEX if key is None else KEY_INDEX[key]
-        self._context[3] = NO_CHORD_INDEX if sounding is None else CHORD_INDEX[sounding]
-        self._z[:] = z
+        self._context[3] = played = NO_CHORD_INDEX if sounding is None else CHORD_INDEX[sounding]
+        if (z_bytes := z.tobytes()) != self._z_bytes:
+            self._z[:], self._z_bytes, self._steering = z, z_bytes, Steering.toward(z)
+        self._next_debts = self._steering.after(self._debts, played, self._bar_pulses)
+        self._owed[:] = self._next_debts
         if future or self._has_future:
             self._future[:] = (*chain(*future), *_UNHEARD_FUTURE)[: len(_UNHEARD_FUTURE)]
             self._has_future = bool(future)
@@ -126,6 +136,7 @@ class Decoder:
             self._recall.features[None],
             self._z[None],
             self._noise[None],
+            self._owed[None, :3],
             self._state,
         )
         chords = self._answers[1 : 1 + len(onsets)]

@@ -12,6 +12,7 @@ STEP_INPUTS = (
     "recall",
     "z",
     "noise",
+    "debts",
     "state",
 )
 STEP_OUTPUTS = ("chords", "coming", "keys", "next_state")

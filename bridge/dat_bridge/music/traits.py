@@ -19,6 +19,12 @@ class Traits(NamedTuple):
     shade: float  # share of minor chords
 
 
+# Of 8-bar windows in POP909 and OpenEWLD, rounded. They are the units of z_x's named axes, and so
+# a part of the checkpoint and model formats.
+TRAIT_MEANS = Traits(1.35, 0.2, 0.35)
+TRAIT_SPREADS = Traits(0.5, 0.22, 0.2)
+
+
 def pulse_traits(chords: Integers, bar_pulses: Integers) -> NDArray[np.float64]:
     """Traits over the pulses on which a chord sounds: (..., T) twice gives (..., 3)."""
     sounding = chords != NO_CHORD_INDEX

@@ -54,12 +54,12 @@ class LiveBackbone(Backbone):
         return mean, log_sigma
 
     def reduce_kl(self, kl: Tensor) -> Tensor:
-        """Nats a pulse, like the reconstruction: a sum over z against a sum over the window."""
-        return kl.sum(dim=1).mean() / WINDOW_PULSES
+        """Nats a pulse, like the reconstruction, and only as often as the decoder gets z_x."""
+        return _WHOLE_Z_SHARE * kl.sum(dim=1).mean() / WINDOW_PULSES
 
     def axis_loss(self, batch: Batch, mean: Tensor) -> Tensor:
         errors = (mean[:, :AXES] - batch.traits).square()
-        return _AXIS_LOSS_WEIGHT * self.reduce_kl(errors)
+        return _AXIS_LOSS_WEIGHT * errors.sum(dim=1).mean() / WINDOW_PULSES
 
     def reconstruction_loss(self, batch: Batch, z: Tensor, progress: float) -> Tensor:
         count, length = batch.scored.shape
@@ -152,6 +152,7 @@ class LiveBackbone(Backbone):
         recall: Tensor,
         z: Tensor,
         noise: Tensor,
+        debts: Tensor,
         state: Tensor,
     ) -> tuple[Tensor, Tensor, Tensor, Tensor]:
         known, memory = self.decoder(
@@ -165,7 +166,7 @@ class LiveBackbone(Backbone):
         cases = self.decoder.hear_onsets(known[0], onsets)
         beliefs: Beliefs = self.decoder.believe(cases)
         coming, key = self.decoder.foresee(cases[-1:])
-        chords = self.choice(beliefs, sounding, z, noise)
+        chords = self.choice(beliefs, sounding, noise, debts)
         return chords, coming.argmax(dim=1), key, torch.cat(memory, dim=2)[0]
 
 
