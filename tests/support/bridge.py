@@ -1,5 +1,6 @@
 """A real `dat-bridge` process, and OSC clients to talk to it."""
 
+import math
 import os
 import re
 import socket
@@ -18,6 +19,21 @@ BRIDGE_COMMAND = (sys.executable, "-m", "dat_bridge")
 
 def message(address, *arguments):
     return build_msg(address, list(arguments)).dgram
+
+
+def bundle(*packets, ntp_seconds=0):
+    elements = b"".join(len(packet).to_bytes(4) + packet for packet in packets)
+    return b"#bundle\0" + ntp_seconds.to_bytes(4) + (1).to_bytes(4) + elements
+
+
+def bar_messages(song):
+    """The arguments of `/dat/bar` for each bar of a song that keeps to one metre."""
+    bar_beats = song.meters[0].meter.bar_beats
+    bars = [[index] for index in range(math.ceil(song.end_beat / bar_beats))]
+    for beat, beats, pitch, _ in song.melody:
+        index, start = divmod(beat, bar_beats)
+        bars[int(index)] += [pitch, float(start), float(beats)]
+    return bars
 
 
 class Client:
@@ -43,6 +59,22 @@ class Client:
         while replies[-1][0] not in addresses:
             replies.append(self.receive())
         return replies
+
+    def play_bars(self, song):
+        """The `/dat/chord` and `/dat/rest` replies to a song sent bar by bar."""
+        self.send("/dat/set", "meter", str(song.meters[0].meter))
+        changes = []
+        for bar in bar_messages(song):
+            self.send("/dat/bar", *bar)
+            *replies, last = self.until("/dat/done", "/dat/error")
+            assert last == ("/dat/done", bar[0])
+            changes += replies
+        return changes
+
+    def start_chord(self):
+        """Leave a chord sounding, under a clock so slow that nothing else happens for seconds."""
+        self.socket.send(bundle(message("/dat/note", 60, 90), message("/dat/beat", 0, 20, 4, 4)))
+        return self.until("/dat/chord")[-1]
 
     def settle(self):
         """The replies to all that was sent so far."""

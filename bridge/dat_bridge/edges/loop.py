@@ -110,19 +110,23 @@ class Loop:
         self.call_soon(lambda: None)
 
     def run(self) -> None:
-        readers, timers = self._readers, self._timers
         while not self._stopping:
-            # Input first: a note that arrived before a deadline must be heard before it.
-            for descriptor in self._wait():
-                if callback := readers.get(descriptor):
-                    self.call_guarded(callback)
-            # A timer set during this turn waits for the next, so that none can starve the input.
-            now_s, due = perf_counter(), []
-            while timers and timers[0][0] <= now_s:
-                due.append(heapq.heappop(timers)[2])
-            for timer in due:
-                if timer.callback:
-                    self.call_guarded(timer.callback)
+            self.turn()
+
+    def turn(self) -> None:
+        """Sleep until there is something to do, and do it."""
+        readers, timers = self._readers, self._timers
+        # Input first: a note that arrived before a deadline must be heard before it.
+        for descriptor in self._wait():
+            if callback := readers.get(descriptor):
+                self.call_guarded(callback)
+        # A timer set during this turn waits for the next, so that none can starve the input.
+        now_s, due = perf_counter(), []
+        while timers and timers[0][0] <= now_s:
+            due.append(heapq.heappop(timers)[2])
+        for timer in due:
+            if timer.callback:
+                self.call_guarded(timer.callback)
 
     def close(self) -> None:
         self._jobs.put(None)
