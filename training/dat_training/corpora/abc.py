@@ -3,7 +3,6 @@
 import contextlib
 import re
 from collections.abc import Iterator
-from fractions import Fraction
 from pathlib import Path
 
 from dat_bridge.errors import UserError
@@ -125,7 +124,7 @@ class _Tune:
         elif name == "M":
             self._meter = abc_fields.meter(value)
         elif name == "L":
-            self._unit_beats = 4 * float(Fraction(value[:9]))
+            self._unit_beats = 4 * abc_fields.unit(value)
         elif name == "Q":
             self._bar.tempo_bpm = abc_fields.tempo_bpm(value)
         elif name == "K":

@@ -35,6 +35,13 @@ def meter(value: str) -> Meter | None:
     return parse_meter({"C": "4/4", "C|": "2/2"}.get(value, value))
 
 
+def unit(value: str) -> float:
+    """In whole notes."""
+    if not re.fullmatch(r"[1-9](/[1-9]\d{0,2})?", value):
+        raise UserError(f"L:{value[:20]} is not a note length; write one like L:1/8")
+    return length(value)
+
+
 def usual_unit_beats(meter: Meter | None) -> float:
     return 0.25 if meter and meter.bar_beats < 3 else 0.5
 

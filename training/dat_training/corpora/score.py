@@ -1,5 +1,6 @@
 """Written bars, as MusicXML and ABC give them, played out into a song."""
 
+import math
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -47,6 +48,7 @@ def unfolded(bars: Sequence[Bar]) -> Iterator[Bar]:
     """The bars in playing order. After a D.C. or D.S., repeats are not taken."""
     segno = next((i for i, bar in enumerate(bars) if "segno" in bar.marks), 0)
     coda = max((i for i, bar in enumerate(bars) if "coda" in bar.marks), default=0)
+    _complete_endings(bars)
     last_passes = _last_passes(bars)
     index = start = 0
     this_pass, jumped = 1, False
@@ -74,6 +76,18 @@ def unfolded(bars: Sequence[Bar]) -> Iterator[Bar]:
         elif bar.passes > 1:
             start, this_pass = index, 1
     raise UserError(f"its repeats unfold to more than {MAX_SIGNS:,} bars")
+
+
+def _complete_endings(bars: Sequence[Bar]) -> None:
+    """An ending lasts to its repeat sign, though its bracket often covers only the first bar."""
+    opened = None
+    for index, bar in enumerate(bars):
+        if bar.starts_repeat or 1 in bar.endings:
+            opened = index if 1 in bar.endings else None
+        if bar.passes > 1 and opened is not None:
+            for later in bars[opened + 1 : index + 1]:
+                later.endings = bars[opened].endings
+            opened = None
 
 
 def _last_passes(bars: Sequence[Bar]) -> list[int]:
@@ -117,7 +131,7 @@ def song_of(played: Iterable[Bar]) -> Song:
             else:
                 melody.append(Note(start, beats, pitch))
             tied = ties_on
-        changes.update((round(beat + offset, 6), chord) for offset, chord in bar.chords)
+        changes.update((round(beat + offset, 6), chord) for offset, chord in _spread_chords(bar))
         full = abs(bar.beats - meter.bar_beats) < _EPSILON_BEATS
         beat = round(beat + (meter.bar_beats if full else bar.beats), 6)
 
@@ -148,6 +162,17 @@ def _checked(played: Iterable[Bar]) -> list[Bar]:
     if not any(bar.notes for bar in bars):
         raise UserError("no notes")
     return bars
+
+
+def _spread_chords(bar: Bar) -> Iterator[tuple[float, Chord | None]]:
+    """Symbols written over one long note share it. Over a short one they are alternatives."""
+    offsets = {note.offset_beats for note in bar.notes} | {offset for offset, _ in bar.chords}
+    following = dict(pairwise(sorted({*offsets, bar.beats})))
+    for offset, stack in groupby(bar.chords, key=lambda change: change[0]):
+        chords = [chord for _, chord in stack]
+        beats = following.get(offset, offset) - offset
+        for index, chord in enumerate(chords if len(chords) <= beats else chords[:1]):
+            yield offset + math.ceil(index * int(beats) / len(chords)), chord
 
 
 def _top_notes(notes: list[WrittenNote]) -> Iterator[WrittenNote]:

@@ -1,0 +1,127 @@
+import zipfile
+
+import pytest
+
+from dat_bridge.errors import UserError
+from dat_bridge.music.keys import parse_key
+from dat_bridge.music.meter import Meter
+from dat_bridge.music.symbols import parse_chord
+from dat_training.corpora.musicxml import read_musicxml
+from dat_training.corpora.sheet import MAX_FILE_BYTES
+
+WALTZ_IN_F = """<attributes><divisions>6</divisions><key><fifths>-1</fifths></key>
+<time><beats>3</beats><beat-type>4</beat-type></time></attributes>"""
+REPEAT = '<barline><repeat direction="backward"/></barline>'
+
+
+def note(step, beats=3, more=""):
+    pitch = f"<pitch><step>{step}</step><octave>4</octave></pitch>"
+    return f"<note>{pitch}<duration>{round(6 * beats)}</duration>{more}</note>"
+
+
+def harmony(root="F", kind="major", more=""):
+    return f"<harmony><root><root-step>{root}</root-step></root><kind>{kind}</kind>{more}</harmony>"
+
+
+def ending(number):
+    marks = (f'<ending number="{number}" type="{kind}"/>' for kind in ("start", "stop"))
+    return "".join(f"<barline>{mark}</barline>" for mark in marks)
+
+
+def words(text):
+    return f"<direction><direction-type><words>{text}</words></direction-type></direction>"
+
+
+def score(*parts, start=WALTZ_IN_F):
+    bodies = (f"<measure>{start}" + "</measure><measure>".join(bars) for bars in parts)
+    written = "".join(f"<part>{body}</measure></part>" for body in bodies)
+    return f"<score-partwise>{written}</score-partwise>"
+
+
+@pytest.fixture
+def song(tmp_path):
+    def read(text, *, zipped=False, encoding="utf-8"):
+        path = tmp_path / ("tune.mxl" if zipped else "tune.musicxml")
+        if zipped:
+            with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
+                archive.writestr("META-INF/container.xml", "<rootfile full-path='Ain't.xml'/>")
+                archive.writestr("Ain't.xml", text)
+        else:
+            path.write_text(text, encoding)
+        return next(read_musicxml("other", path)).song
+
+    return read
+
+
+@pytest.mark.parametrize("saved", [{}, {"zipped": True}, {"encoding": "utf-16"}])
+def test_a_pickup_triplets_and_a_tie(song, saved):
+    triplet = "".join(note(step, 1 / 3) for step in "FGA")
+    bars = [note("C", 1), harmony() + triplet + note("A", 2, '<tie type="start"/>'), note("A")]
+    tune = song(score(bars), **saved)
+    assert [n.pitch for n in tune.melody] == [60, 65, 67, 69, 69]
+    assert [n.beat for n in tune.melody] == pytest.approx([2, 3, 3 + 1 / 3, 3 + 2 / 3, 4])
+    assert tune.melody[-1].beats == 5
+    assert tune.chords == ((3, 6, parse_chord("F")),)
+    assert (tune.meters, tune.keys) == (((0, Meter(3, 4)),), ((0, parse_key("F")),))
+
+
+@pytest.mark.parametrize(
+    ("bars", "played"),
+    [
+        ([ending(1) + note("D") + REPEAT, ending(2) + note("E")], "CDCE"),
+        ([ending(1) + note("D"), note("E") + REPEAT, ending(2) + note("F")], "CDECF"),
+        ([note("D") + REPEAT.replace("/>", ' times="3"/>')], "CDCDCD"),
+        ([note("D") + REPEAT + words("Fine"), note("E") + words("D.C. al Fine")], "CDCDECD"),
+    ],
+)
+def test_repeats_are_played_out(song, bars, played):
+    tune = song(score([harmony() + note("C"), *bars]))
+    assert "".join("C D EF"[n.pitch - 60] for n in tune.melody) == played
+
+
+def test_chord_kinds_offsets_and_stacked_symbols(song):
+    flat_fifth = "<degree><degree-value>5</degree-value><degree-alter>-1</degree-alter></degree>"
+    bars = [
+        harmony("E", "minor-seventh", flat_fifth)
+        + harmony("A", "dominant-ninth", "<offset>12</offset>")
+        + note("G"),
+        harmony("D", "minor-sixth") + harmony("G", "maj69") + note("A"),
+        harmony("C", "none") + note("A"),
+    ]
+    expected = [(0, 2, "Em7b5"), (2, 1, "A7"), (3, 2, "Dm"), (5, 1, "G6")]
+    assert list(song(score(bars)).chords) == [(a, b, parse_chord(c)) for a, b, c in expected]
+
+
+def test_the_melody_is_the_top_of_the_first_voice_and_the_chords_may_be_in_another_part(song):
+    voices = note("C", 3, "<voice>1</voice>") + note("E", 3, "<chord/><voice>1</voice>")
+    voices += "<backup><duration>18</duration></backup>" + note("B", 3, "<voice>2</voice>")
+    tune = song(score([note("D", 0, "<grace/>") + voices], [harmony("C") + note("G")]))
+    assert [n.pitch for n in tune.melody] == [64]
+    assert tune.chords == ((0, 3, parse_chord("C")),)
+
+
+def test_a_score_with_no_metre_takes_that_of_its_bars(song):
+    start = "<attributes><divisions>6</divisions></attributes>"
+    tune = song(score([harmony() + note("C", 1), note("F"), note("A")], start=start))
+    assert tune.meters == ((0, Meter(3, 4)),)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("<score-partwise>", "not XML"),
+        ("<html/>", "not a partwise"),
+        (score([note("C")]), "no chord symbols"),
+        ('<!DOCTYPE a [<!ENTITY b "c">]>' + score([harmony() + note("C")]), "entities"),
+        (score([harmony() + note("C") + REPEAT.replace("/>", ' times="999999"/>')]), "longer than"),
+        (score([harmony() + note("C").replace("18", "nan")]), "no duration"),
+    ],
+)
+def test_refusals_name_their_cause(song, text, cause):
+    with pytest.raises(UserError, match=cause):
+        song(text)
+
+
+def test_an_archive_is_not_inflated_past_the_limit(song):
+    with pytest.raises(UserError, match="larger than"):
+        song(" " * (MAX_FILE_BYTES + 1), zipped=True)
