@@ -2,8 +2,9 @@
 
 import math
 from collections import deque
-from collections.abc import Callable, Sequence
-from statistics import median
+from collections.abc import Callable, Iterable, Sequence
+from itertools import pairwise
+from operator import sub
 
 from dat_bridge.edges.clocks.taps import FASTEST_BPM, SLOWEST_BPM
 from dat_bridge.engine.events import Beat, Stop
@@ -15,16 +16,25 @@ SILENCE_S = 0.5
 
 _STEADY_TICKS = 4 * TICKS_PER_BEAT
 _RECENT_TICKS = TICKS_PER_BEAT * 3 // 4
-# The tempo is changing if the recent ticks lie this far from the steady line.
-_BEND_S = 0.0015
+# The tempo is changing if the recent ticks and the steady line put the next beat further apart
+# than this, plus an allowance for the sender's jitter.
+_BEND_S = 0.001
+_BEND_JITTERS = 3
 _FEWEST_TICKS = 4
 
 
+def _midmean(values: Iterable[float]) -> float:
+    """The mean of the middle half, which shrugs off a late tick."""
+    ordered = sorted(values)
+    middle = ordered[len(ordered) // 4 : len(ordered) - len(ordered) // 4]
+    return sum(middle) / len(middle)
+
+
 def _line(times_s: Sequence[float]) -> tuple[float, float]:
-    """When the last tick was due, and the time a tick takes. Medians shrug off a late tick."""
+    """When the last tick was due, and the time a tick takes."""
     apart, last = len(times_s) // 2, len(times_s) - 1
-    tick_s = median([b - a for a, b in zip(times_s, times_s[apart:], strict=False)]) / apart
-    return median([at_s + (last - index) * tick_s for index, at_s in enumerate(times_s)]), tick_s
+    tick_s = _midmean(map(sub, times_s[apart:], times_s)) / apart
+    return _midmean(at_s + (last - index) * tick_s for index, at_s in enumerate(times_s)), tick_s
 
 
 class ExternalClock:
@@ -91,7 +101,10 @@ class ExternalClock:
             return self.heard_s
         due_s, tick_s = _line(times_s)
         recent_due_s, recent_tick_s = _line(times_s[-_RECENT_TICKS:])
-        if abs(recent_due_s - due_s) > _BEND_S:
+        gaps_s = [later - earlier for earlier, later in pairwise(times_s)]
+        jitter_s = _midmean(map(abs, map(sub, gaps_s[1:], gaps_s))) / 2
+        apart_s = recent_due_s - due_s + TICKS_PER_SIXTEENTH * (recent_tick_s - tick_s)
+        if abs(apart_s) > _BEND_S + _BEND_JITTERS * jitter_s:
             due_s, tick_s = recent_due_s, recent_tick_s
         if tick_s > 0:
             self.tempo_bpm = min(max(60 / TICKS_PER_BEAT / tick_s, SLOWEST_BPM), FASTEST_BPM)

@@ -4,13 +4,12 @@ from collections import deque
 
 SLOWEST_BPM, FASTEST_BPM = 20, 400
 
-_REMEMBERED_TAPS = 8
 # A gap this far from the ones before it begins a new tempo.
 _NEW_TEMPO_SHARE = 0.3
 
 
 class Taps:
-    def __init__(self, remembered: int = _REMEMBERED_TAPS) -> None:
+    def __init__(self, remembered: int) -> None:
         self._times_s: deque[float] = deque(maxlen=remembered)
 
     def tempo_bpm(self, at_s: float, pulse_beats: float) -> float | None:

@@ -15,7 +15,7 @@ VERSION = 1
 MAX_CONFIG_BYTES = 1 << 18
 MAX_PROGRAMS = 128
 
-_STYLE_SETTINGS = ("style", "morph-to")
+STYLE_SETTINGS = ("style", "morph-to")
 
 
 class Config(NamedTuple):
@@ -76,7 +76,7 @@ def _value(name: str, value: Any, folder: Path) -> str:
         raise UserError(f"no setting is named {name!r:.40}; choose from {names}")
     text = _as_typed(name, value)
     SETTINGS_AND_OPTIONS[name].parse(text)
-    if name in _STYLE_SETTINGS and "." in text and os.path.isfile(folder / text):  # noqa: PTH113
+    if name in STYLE_SETTINGS and "." in text and os.path.isfile(folder / text):  # noqa: PTH113
         return str(folder / text)
     return text
 

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 
 from dat_bridge.edges.midi.messages import (
     ALL_SOUND_OFF,
+    BANK_SELECT,
     MOD_WHEEL,
     SOFT_PEDAL,
     SOSTENUTO,
@@ -31,7 +32,7 @@ CONTROLLER = Number(0, ALL_SOUND_OFF - 1, whole=True)
 
 _DEFAULTS = {MOD_WHEEL: "knob", SUSTAIN: "sustain", SOSTENUTO: "hold", SOFT_PEDAL: "tap"}
 # Bank select, data entry and parameter numbers come along with other messages, unasked.
-_NEVER_LEARNED = frozenset((0, 32, 6, 38, 88, 96, 97, 98, 99, 100, 101))
+_NEVER_LEARNED = frozenset((*BANK_SELECT, 6, 38, 88, 96, 97, 98, 99, 100, 101))
 _FINE_HALF = 32
 _BOUNCE_S = 0.06
 _LOWEST_CC_BPM = 50

@@ -83,6 +83,11 @@ class EchoGuard:
         queue = channel.notes if is_note_on(message) else channel.others
         queue.append(_Sent(at_s, within_s, _content(message)))
 
+    def forget_keys(self) -> None:
+        """The input has gone, and with it the note-offs still to come."""
+        self._echoes_down.clear()
+        self._keys_down.clear()
+
     def is_echo(self, at_s: float, message: Message) -> bool:
         """Ask once for each channel message that arrives."""
         channels, content = self._channels.values(), _content(message)

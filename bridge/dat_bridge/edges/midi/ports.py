@@ -12,6 +12,8 @@ from typing import Any
 from dat_bridge.edges.midi.messages import Message
 from dat_bridge.errors import UserError
 
+Receiver = Callable[[float, Message], None]
+
 VIRTUAL = "virtual"
 NONE = "none"
 
@@ -20,6 +22,10 @@ _CLIENT = "dat-bridge"
 _CHANGING_NUMBERS = re.compile(r" \d+(:\d+)?$|\b\d+- ")
 _LOOPBACK = re.compile(r"midi.through|iac driver|loopmidi|loopbe", re.IGNORECASE)
 _CALLBACK_GRACE_S = 0.05
+
+
+class NoMidiSystem(UserError):
+    """Only an error if the user asked for something that needs MIDI."""
 
 
 def match_port(wanted: str, names: Sequence[str]) -> list[str]:
@@ -82,7 +88,7 @@ def _new_client(is_input: bool, name: str) -> Any:
     try:
         import rtmidi
     except ImportError as error:
-        raise UserError(f"no MIDI system: {error} (on Linux, install libasound2)") from None
+        raise NoMidiSystem(f"no MIDI system: {error} (on Linux, install libasound2)") from None
     apis = [api for api in rtmidi.get_compiled_api() if api != rtmidi.API_RTMIDI_DUMMY]
     if "JACK_DEFAULT_SERVER" in os.environ:
         apis.sort(key=lambda api: api != rtmidi.API_UNIX_JACK)
@@ -93,23 +99,28 @@ def _new_client(is_input: bool, name: str) -> Any:
         except rtmidi.RtMidiError:
             continue
     tried = " or ".join(rtmidi.get_api_display_name(api) for api in apis)
-    raise UserError(f"no MIDI system: {tried} is not running")
+    raise NoMidiSystem(f"no MIDI system: {tried} is not running")
 
 
 class Port:
     """One input or output. `receive(at_s, message)` makes it an input, and runs on any thread."""
 
-    def __init__(self, role: str, receive: Callable[[float, Message], None] | None = None) -> None:
+    def __init__(self, role: str, receive: Receiver | None = None) -> None:
         self.name = NONE
         self.plugged = False
         self._role = role
         self._receive = receive
         self._direction = "input" if receive else "output"
         self._others: Sequence[str] = ()
+        # macOS shows the port's name alone, and the others put the client's before it.
+        self._label = f"{_CLIENT} {role}" if sys.platform == "darwin" else role
         self._client = self._connect_to_system()
 
     def _connect_to_system(self) -> Any:
         return _new_client(self._receive is not None, f"{_CLIENT}-{self._role}")
+
+    def __str__(self) -> str:
+        return f"the virtual port {_CLIENT} {self._role}" if self.name == VIRTUAL else self.name
 
     def names(self) -> list[str]:
         """Ports to choose from, which leaves out the bridge's own."""
@@ -122,13 +133,13 @@ class Port:
             return []
 
     def find(self, wanted: str) -> str:
-        if (word := wanted.lower()) in (VIRTUAL, NONE):
-            if word == VIRTUAL and sys.platform == "win32":
+        if wanted.lower() == VIRTUAL:
+            if sys.platform == "win32":
                 raise UserError(
                     "Windows has no virtual MIDI ports: name a port from --list-ports, "
                     "or make one with loopMIDI"
                 )
-            return word
+            return VIRTUAL
         names = self.names()
         matches = match_port(wanted, names)
         if len(matches) == 1:
@@ -143,9 +154,7 @@ class Port:
         if self.name != NONE:
             self._leave()
         if name == VIRTUAL:
-            # macOS shows the port's name alone, and the others put the client's before it.
-            label = f"{_CLIENT} {self._role}" if sys.platform == "darwin" else self._role
-            self._attach(name, lambda: self._client.open_virtual_port(label))
+            self._attach(name, lambda: self._client.open_virtual_port(self._label))
         elif name != NONE:
             self._attach_by_name(name)
 
@@ -156,7 +165,7 @@ class Port:
 
     def _attach_by_name(self, name: str) -> None:
         names = self._all_names()
-        self._attach(name, lambda: self._client.open_port(names.index(name), self._role))
+        self._attach(name, lambda: self._client.open_port(names.index(name), self._label))
         self._others = [other for other in names if other != name]
 
     def _attach(self, name: str, open_port: Callable[[], object]) -> None:
@@ -174,9 +183,7 @@ class Port:
         self.name, self.plugged = name, True
 
     @staticmethod
-    def _on_message(
-        event: tuple[Message, float], receive: Callable[[float, Message], None]
-    ) -> None:
+    def _on_message(event: tuple[Message, float], receive: Receiver) -> None:
         receive(time.perf_counter(), event[0])
 
     def send(self, message: Message) -> None:

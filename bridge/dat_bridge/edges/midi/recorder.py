@@ -1,28 +1,27 @@
-"""Keeps a performance as a MIDI file that is valid at every moment.
+"""Keeps a performance as a MIDI file.
 
 While it records, the file has one track, which can grow at a flat cost. On a clean exit it is
 replaced by one with a track for each part.
 """
 
-import itertools
 import math
-import os
 import threading
 from bisect import bisect
 from collections import deque
-from collections.abc import Callable
-from contextlib import suppress
-from io import FileIO
+from collections.abc import Callable, Iterator, Sequence
 from operator import itemgetter
 from pathlib import Path
 from time import perf_counter
 
 from dat_bridge.atomic import write_atomically
+from dat_bridge.edges.midi.growing import GrowingFile
+from dat_bridge.edges.midi.messages import NOTE_OFF, NOTE_ON
 from dat_bridge.edges.midi.take import CONDUCTOR, TICKS_PER_BEAT, Counted, Played, Take
+from dat_bridge.engine.events import Answer, Output, Sound
 from dat_bridge.errors import UserError
 from dat_bridge.music.meter import Meter
 from dat_bridge.music.midi.chunks import END_OF_TRACK, join_chunks
-from dat_bridge.music.midi.encode import encode_events, name_event
+from dat_bridge.music.midi.encode import encode_events, marker_event, name_event
 
 MELODY, CHORDS, BASS = "Melody", "Chords", "Bass"
 CHANNELS = {MELODY: 0, CHORDS: 1, BASS: 2}
@@ -30,63 +29,21 @@ CHANNELS = {MELODY: 0, CHORDS: 1, BASS: 2}
 _SAVE_EVERY_S = 0.5
 # A pulse is reported a little before or after its time, so the newest entries wait to be sorted.
 _SETTLING_S = 0.25
-_EMPTY_FILE = join_chunks(0, TICKS_PER_BEAT, [END_OF_TRACK])
-_TRACK_START = len(_EMPTY_FILE) - len(END_OF_TRACK)
-_EMPTY_TEXT = b"\x00\xff\x01\x00"
 _AT_S = itemgetter(0)
 
 
-class GrowingFile:
-    """A new one-track MIDI file: `wanted`, or if that exists the next free name beside it."""
-
-    def __init__(self, wanted: Path) -> None:
-        self._size = len(_EMPTY_FILE)
-        try:
-            self.path, self._file = _create_unused(wanted)
-        except OSError as error:
-            raise UserError(f"cannot record to {wanted}: {error.strerror}") from None
-        try:
-            self._write_at(0, _EMPTY_FILE)
-        except OSError as error:
-            self.discard()
-            raise UserError(f"cannot record to {wanted}: {error.strerror}") from None
-
-    def append(self, events: bytes) -> None:
-        """In an order that leaves a readable file after each step, and the old one on failure."""
-        try:
-            self._write_at(self._size, events + END_OF_TRACK)
-            os.fsync(self._file.fileno())
-            size = self._size + len(events) + len(END_OF_TRACK)
-            self._write_at(_TRACK_START - 4, (size - _TRACK_START).to_bytes(4))
-        except OSError:
-            with suppress(OSError):
-                self._file.truncate(self._size)
-            raise
-        self._write_at(self._size - len(END_OF_TRACK), _EMPTY_TEXT)
-        self._size = size
-
-    def _write_at(self, offset: int, content: bytes) -> None:
-        self._file.seek(offset)
-        while content:
-            content = content[self._file.write(content) :]
-
-    def close(self) -> None:
-        self._file.close()
-
-    def discard(self) -> None:
-        self.close()
-        self.path.unlink(missing_ok=True)
-
-
-def _create_unused(wanted: Path) -> tuple[Path, FileIO]:
-    path = wanted = wanted / "take.mid" if wanted.is_dir() else wanted
-    wanted.parent.mkdir(parents=True, exist_ok=True)
-    numbers = itertools.count(2)
-    while True:
-        try:
-            return path, FileIO(path, "x")
-        except FileExistsError:
-            path = wanted.with_stem(f"{wanted.stem}-{next(numbers)}")
+def _entries(outputs: Sequence[Output]) -> Iterator[Played | Counted]:
+    for output in outputs:
+        if isinstance(output, Sound):
+            track = BASS if output.is_bass else CHORDS
+            status = (NOTE_ON if output.velocity else NOTE_OFF) | CHANNELS[track]
+            yield Played(output.at_s, track, bytes((status, output.pitch, output.velocity)))
+        elif isinstance(output, Answer):
+            meter = output.pulse.meter
+            beat_in_bar = output.pulse.in_bar * meter.pulse_beats
+            if output.kind == "chord":
+                yield Played(output.due_s, CONDUCTOR, marker_event(output.symbol))
+            yield Counted(output.due_s, beat_in_bar, meter, output.tempo_bpm)
 
 
 class _Track:
@@ -100,7 +57,7 @@ class _Track:
 
 
 class Recorder:
-    """`add` only queues; a thread of its own does the rest, and may call `say`."""
+    """`melody` and `accompaniment` only queue. A thread does the rest, and may call `say`."""
 
     def __init__(
         self, wanted: Path, meter: Meter, tempo_bpm: float, say: Callable[[str], None]
@@ -109,8 +66,8 @@ class Recorder:
         self.path = self._file.path
         self._say = say
         self._take = Take(meter, tempo_bpm)
-        self._queue: deque[Played | Counted] = deque()
-        self.add = self._queue.append
+        self._queue: deque[Played] = deque()
+        self._outputs: deque[Sequence[Output]] = deque()
         self._unsettled: list[Played | Counted] = []
         self._unsaved = _Track()
         self._tracks = {
@@ -121,6 +78,12 @@ class Recorder:
         self._writer = threading.Thread(target=self._keep_saving, name="recorder", daemon=True)
         self._writer.start()
 
+    def melody(self, at_s: float, kind: int, first: int, second: int) -> None:
+        self._queue.append(Played(at_s, MELODY, bytes((kind | CHANNELS[MELODY], first, second))))
+
+    def accompaniment(self, outputs: Sequence[Output]) -> None:
+        self._outputs.append(outputs)
+
     def _keep_saving(self) -> None:
         while not self._closing.wait(_SAVE_EVERY_S):
             self._place(perf_counter() - _SETTLING_S)
@@ -129,6 +92,8 @@ class Recorder:
     def _place(self, until_s: float) -> None:
         entries, take = self._unsettled, self._take
         entries += [self._queue.popleft() for _ in range(len(self._queue))]
+        for _ in range(len(self._outputs)):
+            entries += _entries(self._outputs.popleft())
         entries.sort(key=_AT_S)
         settled = bisect(entries, until_s, key=_AT_S)
         for entry in entries[:settled]:

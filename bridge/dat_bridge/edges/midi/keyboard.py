@@ -1,0 +1,204 @@
+"""The keyboard player: MIDI in, MIDI out, and what the panel may ask of it."""
+
+from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+from functools import partial
+from pathlib import Path
+from time import perf_counter
+
+from dat_bridge.edges.host import Host, Player
+from dat_bridge.edges.midi import messages
+from dat_bridge.edges.midi.commands import Commands
+from dat_bridge.edges.midi.echo import EchoGuard
+from dat_bridge.edges.midi.messages import Message
+from dat_bridge.edges.midi.options import OPTIONS, PORT_OPTIONS, Options
+from dat_bridge.edges.midi.performer import Performer
+from dat_bridge.edges.midi.ports import NONE, NoMidiSystem, Receiver
+from dat_bridge.edges.midi.rack import CLOCK, KEYS, SYNTH, Rack
+from dat_bridge.edges.midi.recorder import Recorder
+from dat_bridge.edges.midi.synth import Synth
+from dat_bridge.errors import UserError
+
+_WATCH_EVERY_S = 0.25
+# A keyboard that sends active sensing does so every 300 ms, until its cable is pulled.
+_SENSING_LOST_S = 1.0
+
+
+@contextmanager
+def open_keyboard(host: Host, flags: Namespace) -> Iterator["Keyboard | None"]:
+    """None with `--no-midi`. With no MIDI system it has no ports, unless flags need them."""
+    given = {name: getattr(flags, option.attribute) for name, option in OPTIONS.items()}
+    options = Options()
+    for name, value in given.items():
+        if value is not None:
+            options = options.changed(name, value)
+    if flags.no_midi:
+        if flags.record or flags.learn:
+            raise UserError("--record and --learn are for a MIDI keyboard; leave out --no-midi")
+        yield None
+        return
+    with closing(Keyboard(host, options, flags)) as keyboard:
+        try:
+            keyboard.open_ports()
+        except NoMidiSystem as error:
+            if flags.record or flags.learn or any(given[name] for name in PORT_OPTIONS):
+                raise
+            host.say(f"{error}; playing without MIDI ports")
+        keyboard.learn(*flags.learn)
+        if flags.record:
+            keyboard.record(flags.record)
+        yield keyboard
+
+
+class Keyboard:
+    """Every method is for the host's thread."""
+
+    def __init__(self, host: Host, options: Options, flags: Namespace) -> None:
+        self._host = host
+        self._wanted = {name: str(options.shown(name)) for name in PORT_OPTIONS}
+        self._rack = Rack(self._posting(self._on_keys), self._posting(self._on_clock))
+        self._guard = EchoGuard()
+        self._synth = Synth(self._rack.send, self._guard)
+        for name in PORT_OPTIONS:
+            options = options.changed(name, NONE)
+        self._performer = Performer(host, options, self._synth)
+        self._commands = Commands(host, self._performer, self.set, flags.controls, flags.programs)
+        self._sensed_s: float | None = None
+        self._is_watching = False
+        host.remove_player(self._performer.player)
+
+    @property
+    def options(self) -> Options:
+        return self._performer.options
+
+    @property
+    def player(self) -> Player | None:
+        """None while no input is chosen."""
+        return self._host.players.get(self._performer.player.id)
+
+    @property
+    def learning(self) -> str | None:
+        return next(iter(self._commands.controls.to_learn), None)
+
+    def learn(self, *names: str | None) -> None:
+        """Each gets the next control that moves. With none, learning ends."""
+        self._commands.learn([name for name in names if name])
+
+    def act(self, action: str) -> None:
+        if not self.player:
+            raise UserError("choose a MIDI input first")
+        self._commands.act(perf_counter(), action)
+
+    def ports(self) -> dict[str, list[str]]:
+        try:
+            return self._rack.names()
+        except NoMidiSystem:
+            return {"inputs": [], "outputs": []}
+
+    def open_ports(self) -> None:
+        for name, wanted in self._wanted.items():
+            self._rack.find(name, wanted)
+        # The output first, so that it is there for the first note and the first click.
+        for name in (SYNTH, CLOCK, KEYS):
+            self.set(name, self._wanted[name])
+
+    def record(self, path: Path) -> None:
+        meter = self._performer.player.settings.meter
+        self._performer.recorder = Recorder(path, meter, self.options.bpm, self._host.say)
+        self._host.say(f"recording to {self._performer.recorder.path}")
+
+    def set(self, name: str, value: str | float) -> None:
+        if name not in OPTIONS:
+            raise UserError(f"no option is named {name!r:.40}; choose from {', '.join(OPTIONS)}")
+        if name in PORT_OPTIONS:
+            self._choose_port(name, self._rack.find(name, OPTIONS[name].parse(value)))
+        else:
+            self._performer.configure(self.options.changed(name, value))
+
+    def _choose_port(self, option: str, name: str) -> None:
+        rack, performer = self._rack, self._performer
+        if name == rack.chosen(option):
+            return
+        performer.let_go(perf_counter())
+        try:
+            rack.open(option, name)
+        finally:
+            performer.configure(self.options.changed(option, rack.chosen(option)))
+            if option == KEYS:
+                self._seat_player()
+        self._host.say(f"{option}: {rack.describe(option)}")
+        if not self._is_watching:
+            self._is_watching = True
+            self._watch()
+
+    def _seat_player(self) -> None:
+        performer, now_s = self._performer, perf_counter()
+        self._sensed_s = None
+        if self._rack.chosen(KEYS) == NONE:
+            performer.conductor.stop(now_s)
+            self._host.remove_player(performer.player)
+        else:
+            self._host.restore_player(performer.player)
+            performer.conductor.start_click(now_s)
+
+    def _posting(self, receive: Receiver) -> Receiver:
+        """The MIDI library's thread only hands each message to the host's."""
+        call_soon = self._host.loop.call_soon
+        return lambda at_s, message: call_soon(partial(receive, at_s, message))
+
+    def _on_clock(self, at_s: float, message: Message) -> None:
+        if messages.is_whole(message) and self.player:
+            self._performer.conductor.follow(at_s, message)
+
+    def _on_keys(self, at_s: float, message: Message) -> None:
+        if not messages.is_whole(message) or not self.player:
+            return
+        status, performer = message[0], self._performer
+        if self._sensed_s is not None or status == messages.ACTIVE_SENSING:
+            self._sensed_s = at_s
+        if status >= messages.SYSTEM:
+            if self.options.clock_in == NONE:
+                performer.conductor.follow(at_s, message)
+        elif self._guard.is_echo(at_s, message):
+            return
+        elif messages.is_note_on(message):
+            performer.press(at_s, status & 0x0F, message[1], message[2])
+        elif messages.is_note(message):
+            performer.lift(at_s, status & 0x0F, message[1])
+        elif status & 0xF0 == messages.CONTROL_CHANGE:
+            self._commands.control_change(at_s, message)
+        elif status & 0xF0 == messages.PROGRAM_CHANGE:
+            self._commands.program_change(message[1])
+        else:
+            performer.express(at_s, message)
+
+    def _watch(self) -> None:
+        now_s, host = perf_counter(), self._host
+        host.loop.call_at(now_s + _WATCH_EVERY_S, self._watch)
+        if host.loop.is_due_by(now_s + 0.001):
+            return
+        for option, port in self._rack.watch():
+            if port.plugged:
+                host.say(f"{option}: {port.name} is back")
+            else:
+                host.say(f"{option}: {port.name} was unplugged; waiting for it")
+            # A synth that comes back may still hold the notes that it had when it left.
+            if (option, port.plugged) in ((KEYS, False), (SYNTH, True)):
+                self._let_go(now_s)
+        if self._sensed_s is not None and now_s - self._sensed_s > _SENSING_LOST_S:
+            host.say(f"{KEYS}: the keyboard has gone silent; check its cable")
+            self._let_go(now_s)
+        self._performer.watch(now_s)
+
+    def _let_go(self, at_s: float) -> None:
+        self._sensed_s = None
+        self._guard.forget_keys()
+        self._performer.let_go(at_s)
+
+    def close(self) -> None:
+        with ExitStack() as steps:
+            steps.callback(self._rack.close)
+            if recorder := self._performer.recorder:
+                steps.callback(recorder.close)
+            self._performer.let_go(perf_counter())

@@ -1,0 +1,70 @@
+"""The keyboard player's ports, which can be chosen again while it plays."""
+
+from collections.abc import Callable, Iterator
+from contextlib import closing
+
+from dat_bridge.edges.console import printable
+from dat_bridge.edges.midi.messages import Message
+from dat_bridge.edges.midi.ports import NONE, Port, Receiver, refuse_loopback
+
+KEYS, SYNTH, CLOCK = "midi-in", "midi-out", "clock-in"
+
+
+class Rack:
+    """Ports go by the name of their option. Each is made when first needed."""
+
+    def __init__(self, on_keys: Receiver, on_clock: Receiver) -> None:
+        self._makers: dict[str, Callable[[], Port]] = {
+            KEYS: lambda: Port("melody", on_keys),
+            SYNTH: lambda: Port("chords"),
+            CLOCK: lambda: Port("clock", on_clock),
+        }
+        self._ports: dict[str, Port] = {}
+
+    def _port(self, option: str) -> Port:
+        if option not in self._ports:
+            self._ports[option] = self._makers[option]()
+        return self._ports[option]
+
+    def names(self) -> dict[str, list[str]]:
+        return {"inputs": self._port(KEYS).names(), "outputs": self._port(SYNTH).names()}
+
+    def chosen(self, option: str) -> str:
+        return self._ports[option].name if option in self._ports else NONE
+
+    def describe(self, option: str) -> str:
+        return str(self._ports[option])
+
+    def find(self, option: str, wanted: str) -> str:
+        """The full name to `open`, if it is fit for use."""
+        name = NONE if wanted.lower() == NONE else self._port(option).find(wanted)
+        if option != CLOCK:
+            ends = {KEYS: self.chosen(KEYS), SYNTH: self.chosen(SYNTH), option: name}
+            refuse_loopback(ends[KEYS], ends[SYNTH])
+        return name
+
+    def open(self, option: str, name: str) -> None:
+        if name != self.chosen(option):
+            self._port(option).open(name)
+
+    def send(self, message: Message) -> None:
+        if synth := self._ports.get(SYNTH):
+            synth.send(message)
+
+    def watch(self) -> Iterator[tuple[str, Port]]:
+        """The ports that were just unplugged, or have just come back."""
+        return ((option, port) for option, port in self._ports.items() if port.watch())
+
+    def close(self) -> None:
+        while self._ports:
+            self._ports.popitem()[1].close()
+
+
+def port_listing() -> str:
+    with closing(Rack(print, print)) as rack:
+        names = rack.names()
+    return "\n".join(
+        line
+        for title, found in names.items()
+        for line in (f"MIDI {title}:", *(f"  {printable(name)}" for name in found or ["(none)"]))
+    )
