@@ -1,34 +1,239 @@
 """One player's accompanist: timed events in, timed outputs out. No I/O, thread or clock."""
 
-from dat_bridge.engine.events import Event, Output, Status, Z
+import math
+from collections.abc import Callable
+from typing import Any, ClassVar
+
+from dat_bridge.engine import events
+from dat_bridge.engine.accompanist import Accompanist
+from dat_bridge.engine.bars import Bars, check_bar
+from dat_bridge.engine.capture import Capture
+from dat_bridge.engine.conductor import Clock, Conductor
+from dat_bridge.engine.events import Answer, Beat, Event, Output, Release, Sound, Status, Z
+from dat_bridge.engine.hands import LeftHand, RightHand
+from dat_bridge.engine.listener import Listener
+from dat_bridge.engine.scheduler import Scheduler
+from dat_bridge.engine.status import status_of
+from dat_bridge.engine.steering import Steering
+from dat_bridge.engine.transport import NEAR_BEATS, Tick, check_beat, check_tempo
 from dat_bridge.model.session import Model
 from dat_bridge.music.song import Song
 from dat_bridge.settings import Settings
 
 
 class Engine:
-    """One thread owns it. Call `wake` once `deadline_s` has passed; it is inf when nothing waits."""
-
-    deadline_s: float
-    settings: Settings
-    z: Z
+    """One thread owns it. Call `wake` once `deadline_s` has passed; it is inf if nothing waits."""
 
     def __init__(
         self, model: Model, settings: Settings, style_z: Z, morph_z: Z, *, sounds: bool = True
     ) -> None:
         """With `sounds`, note-ons and note-offs come out as they fall due, beside the answers."""
-        raise NotImplementedError
+        model.require(settings.listen)
+        self.deadline_s = math.inf
+        self.settings = settings
+        self._model = model
+        self._sounds = sounds
+        self._steering = Steering(model, settings, style_z, morph_z)
+        self._scheduler = Scheduler()
+        self._right_hand = RightHand()
+        self._left_hand = LeftHand()
+        self._idle = events.IdleTempo(0.0, None)
+        self._outputs: list[Output] = []
+        self._forget()
+
+    @property
+    def z(self) -> Z:
+        return self._steering.z
 
     def handle(self, event: Event) -> list[Output]:
         """Never blocks. A refused event raises UserError and changes nothing."""
-        raise NotImplementedError
+        self._HANDLERS[type(event)](self, event)
+        return self.wake(event.at_s)
 
     def wake(self, now_s: float) -> list[Output]:
-        raise NotImplementedError
+        conductor, scheduler = self._conductor, self._scheduler
+        deadline_s = conductor.run(now_s)
+        if deadline_s == math.inf and conductor.clock == "ticks" and conductor.transport.is_running:
+            deadline_s = conductor.transport.vanish_s
+            if now_s >= deadline_s:
+                self._stop(events.Stop(now_s))
+                deadline_s = math.inf
+        if scheduler.deadline <= now_s:
+            scheduler.run(now_s, self._outputs.append)
+        self.deadline_s = min(deadline_s, scheduler.deadline)
+        outputs, self._outputs = self._outputs, []
+        return outputs
 
     def status(self, now_s: float) -> Status:
-        raise NotImplementedError
+        return status_of(self._conductor, self._left_hand, self._before, self._latest, now_s)
 
     def played(self) -> Song:
         """The latest left-hand chords with their melody, to capture as a style."""
-        raise NotImplementedError
+        return self._capture.song(self._conductor.transport.beat_s)
+
+    def _forget(self) -> None:
+        self._accompanist = Accompanist(self._model, self.settings, self._steering.z)
+        self._conductor = Conductor(self._accompanist, self._left_hand, self._deliver)
+        self._bars = Bars(self._accompanist)
+        self._capture = Capture()
+        self._before: Answer | None = None
+        self._latest: Answer | None = None
+
+    def _deliver(self, answer: Answer, now_s: float) -> None:
+        self._outputs.append(answer)
+        self._before, self._latest = self._latest, answer
+        self._capture.pulses.append((answer.due_s, answer.pulse))
+        if self._sounds:
+            self._scheduler.queue(answer.notes, answer.due_s, 60 / answer.tempo_bpm, now_s)
+        conductor = self._conductor
+        if conductor.clock == "own":
+            if self._idle.tempo_bpm and (answer.voicing or conductor.listener.pending):
+                self._tick_own(answer.due_s, answer.pulse.beat)
+            elif not answer.voicing:
+                conductor.transport.is_running = False
+
+    def _emit(self, sound: Sound) -> None:
+        if self._sounds:
+            self._outputs.append(sound)
+
+    def _hear(self, at_s: float, pitch: int, velocity: int) -> None:
+        key = (at_s - self.settings.latency / 1000, pitch, velocity)
+        self._conductor.listener.pending.append(key)
+        self._capture.melody.append(key)
+
+    def _melody_note(self, note: events.MelodyNote) -> None:
+        if note.velocity:
+            self._right_hand.press(note.at_s, note.pitch, note.channel)
+            self._accompanist.feel(note.velocity)
+            self._hear(note.at_s, note.pitch, note.velocity)
+            if self._idle.tempo_bpm and not self._conductor.transport.is_running:
+                self._tick_own(note.at_s, 0.0)
+        elif self._right_hand.lift(note.at_s, note.pitch, note.channel):
+            self._hear(note.at_s, note.pitch, 0)
+
+    def _left_hand_note(self, note: events.LeftHandNote) -> None:
+        self._capture.left_hand.append((note.at_s, note.pitch, note.velocity))
+        if note.velocity:
+            self._scheduler.release(note.at_s, self._emit)
+            self._left_hand.press(note.at_s, note.pitch, note.velocity, self._emit)
+        else:
+            self._left_hand.lift(note.at_s, note.pitch, self._emit)
+
+    def _sustain(self, pedal: events.Sustain) -> None:
+        for pitch in self._right_hand.sustain(pedal.down):
+            self._hear(pedal.at_s, pitch, 0)
+        self._left_hand.sustain(pedal.at_s, pedal.down, self._emit)
+
+    def _all_keys_up(self, event: Event) -> None:
+        for pitch in self._right_hand.lift_all():
+            self._hear(event.at_s, pitch, 0)
+        for pitch in self._left_hand.lift_all(event.at_s, self._emit):
+            self._capture.left_hand.append((event.at_s, pitch, 0))
+
+    def _beat(self, beat: Beat) -> None:
+        check_beat(beat, beat.meter or self.settings.meter)
+        self._tick(beat, "ticks")
+
+    def _tap(self, tap: events.Tap) -> None:
+        check_tempo(tap.tempo_bpm)
+        transport = self._conductor.transport
+        goes_on = transport.is_running and self._conductor.clock == "taps"
+        self._tick(Beat(tap.at_s, transport.pulse.beat if goes_on else 0.0, tap.tempo_bpm), "taps")
+
+    def _tick_own(self, at_s: float, beat: float) -> None:
+        assert self._idle.tempo_bpm
+        self._tick(Beat(at_s, beat, self._idle.tempo_bpm, self._idle.meter), "own")
+
+    def _tick(self, beat: Beat, clock: Clock) -> None:
+        conductor = self._conductor
+        kind = conductor.tick(beat, beat.meter or self.settings.meter, clock)
+        transport = conductor.transport
+        if kind is Tick.START:
+            pending = conductor.listener.pending
+            long_ago_s = beat.at_s - transport.gap_beats * transport.beat_s
+            if pending and pending[-1][0] < long_ago_s and not self._right_hand.is_sounding:
+                conductor.listener = Listener()
+        elif kind is Tick.NEXT and transport.ahead_beats - transport.gap_beats < NEAR_BEATS:
+            self._scheduler.hurry(beat.at_s)
+
+    def _idle_tempo(self, idle: events.IdleTempo) -> None:
+        if idle.tempo_bpm is not None:
+            check_tempo(idle.tempo_bpm)
+        elif self._conductor.clock == "own" and self._conductor.transport.is_running:
+            self._stop(idle)
+        self._idle = idle
+
+    def _bar(self, bar: events.Bar) -> None:
+        self._model.require("bar")
+        check_bar(bar.index, self.settings.meter, bar.notes)
+        if self._conductor.transport.is_running:
+            self._stop(bar)
+        answers = self._bars.play_numbered(bar.index, self.settings.meter, bar.notes)
+        self._outputs += answers
+        self._before = self._latest = answers[-1]
+
+    def _configure(self, change: events.Configure) -> None:
+        self._model.require(change.settings.listen)
+        self.settings = change.settings
+        self._steering.configure(change.settings, change.style_z, change.morph_z)
+        self._steer()
+
+    def _set_z(self, change: events.SetZ) -> None:
+        self._steering.point_at(change.z)
+        self._steer()
+
+    def _steer(self) -> None:
+        if self._accompanist.configure(self.settings, self._steering.z):
+            self._conductor.reconsider()
+
+    def _hold(self, hold: events.Hold) -> None:
+        self._accompanist.holding = hold.on
+
+    def _learn_loop(self, _: events.LearnLoop) -> None:
+        self._accompanist.learn_loop()
+        self._conductor.reconsider()
+
+    def _panic(self, event: Event) -> None:
+        conductor = self._conductor
+        self._all_keys_up(event)
+        self._scheduler.release(event.at_s, self._emit)
+        latest = self._latest
+        # An early rest is still to come, so the chord before it has not been released yet.
+        if latest and (latest.voicing or (latest.released and latest.due_s > event.at_s)):
+            self._outputs.append(Release(event.at_s, latest.pulse.beat + latest.pulse.beats))
+        self._before = self._latest = None
+        self._accompanist.fall_silent()
+        conductor.listener = Listener()
+        conductor.reconsider()
+
+    def _stop(self, event: Event, answer_beats: float = NEAR_BEATS) -> None:
+        self._panic(event)
+        conductor = self._conductor
+        conductor.answer_until(answer_beats, event.at_s)
+        conductor.transport.is_running = conductor.is_prepared = False
+        self._accompanist.loop.forget()
+
+    def _reset(self, reset: events.Reset) -> None:
+        # The clock may go on, and its next tick starts afresh: nothing before it is left out.
+        self._stop(reset, max(self._conductor.transport.tickless_beats, NEAR_BEATS))
+        holding = self._accompanist.holding
+        self._forget()
+        self._accompanist.holding = holding
+
+    _HANDLERS: ClassVar[dict[type, Callable[["Engine", Any], None]]] = {
+        events.MelodyNote: _melody_note,
+        events.LeftHandNote: _left_hand_note,
+        events.Sustain: _sustain,
+        events.AllKeysUp: _all_keys_up,
+        events.Beat: _beat,
+        events.Tap: _tap,
+        events.IdleTempo: _idle_tempo,
+        events.Bar: _bar,
+        events.Configure: _configure,
+        events.SetZ: _set_z,
+        events.Hold: _hold,
+        events.LearnLoop: _learn_loop,
+        events.Panic: _panic,
+        events.Stop: _stop,
+        events.Reset: _reset,
+    }

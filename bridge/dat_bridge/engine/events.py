@@ -109,10 +109,10 @@ class Configure:
 
 @dataclass(slots=True)
 class SetZ:
-    """Stands in for style and knob, until `style`, `morph_to` or `knob` changes."""
+    """Stands in for style and knob, until `style`, `morph_to` or `knob` changes, or z is None."""
 
     at_s: float
-    z: Sequence[float]
+    z: Sequence[float] | None
 
 
 @dataclass(slots=True)

@@ -1,0 +1,57 @@
+"""What only the whole tune tells: its key, and whether it comes home."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from dat_bridge.engine.loops import onsets
+from dat_bridge.music.frames import HELD, ONSET, REST, Frame
+from dat_bridge.music.keys import KEYS, Key
+
+# Log-odds of each degree sounding, and of ending a tune: rounded from folk and popular songs.
+_SOUNDING = {
+    False: (-1.6, -6.0, -1.9, -5.2, -1.7, -2.7, -5.5, -1.7, -5.7, -2.2, -5.2, -2.9),
+    True: (-1.5, -5.7, -2.2, -1.8, -5.2, -2.1, -5.5, -1.7, -3.6, -4.4, -2.3, -4.2),
+}
+_ENDING = (0.0, -8.0, -3.5, -2.5, -2.5, -4.5, -8.0, -2.5, -5.0, -3.5, -4.5, -4.5)
+_SOUNDING_WEIGHT = 20
+_VOTE_WEIGHT = 3
+
+
+def final_pulse(frames: Sequence[Frame]) -> int:
+    """The pulse whose chord goes with the last note. A pushed note belongs to the next pulse."""
+    last = next((n for n in reversed(range(len(frames))) if onsets(frames[n])), 0)
+    is_pushed = bool(onsets(frames[last])) and onsets(frames[last])[-1][0] > 0
+    return last + (is_pushed and last + 1 < len(frames) and frames[last + 1][0] != REST)
+
+
+def tune_key(
+    frames: Sequence[Frame], estimates: Sequence[Key], given: Key | None
+) -> tuple[Key | None, Key | None]:
+    """The tune's key, and the key whose tonic it ends on, if it does.
+
+    `estimates` are the model's, one for each pulse of melody.
+    """
+    last = next((onsets(frame)[-1][1] % 12 for frame in reversed(frames) if onsets(frame)), None)
+    if last is None:
+        return given, None
+    key = given or _likeliest_key(frames, estimates, last)
+    # A tune that has changed key comes home to the new one.
+    homes = [key] if given else [key, *estimates[-1:]]
+    return key, next((home for home in homes if home.tonic == last), None)
+
+
+def _likeliest_key(frames: Sequence[Frame], estimates: Sequence[Key], last: int) -> Key:
+    steps = [0] * 12
+    for frame, count in Counter(frames).items():
+        for token in frame:
+            if token != REST:
+                steps[(token - (ONSET if token >= ONSET else HELD)) % 12] += count
+    votes = Counter(estimates)
+
+    def score(key: Key) -> float:
+        odds = _SOUNDING[key.minor]
+        fit = sum(count * odds[tone - key.tonic] for tone, count in enumerate(steps)) / sum(steps)
+        vote = votes[key] / max(len(estimates), 16)
+        return _SOUNDING_WEIGHT * fit + _VOTE_WEIGHT * vote + _ENDING[last - key.tonic]
+
+    return max(KEYS, key=score)

@@ -1,0 +1,68 @@
+"""Live notes, from their times in seconds to frames.
+
+A note is placed only when its pulse is over, between the times of that pulse and the next. So a
+clock that speeds up, a pedal in free time and a client that outruns its own tempo all work alike.
+"""
+
+from collections import deque
+from collections.abc import Iterable
+
+from dat_bridge.engine.accompanist import LEAD_BEATS
+from dat_bridge.music.frames import TOGETHER_BEATS, Frame, Framer
+from dat_bridge.music.meter import COMMON_TIME, Pulse
+
+MAX_PENDING_NOTES = 512
+
+# In a pulse shorter than this a note's time is noise, and it goes to the nearer end.
+_SHORTEST_PULSE_S = 0.02
+
+
+def closing_beats(pulse_beats: float) -> float:
+    """How long before the next pulse a frame closes. Later notes count as on that pulse."""
+    return LEAD_BEATS * max(pulse_beats, 1.0) + 1e-6
+
+
+def melody_pitch(
+    notes: Iterable[tuple[float, int]], together: float = TOGETHER_BEATS
+) -> int | None:
+    """Of some (time, pitch) in order: the newest, or the top of a chord struck with it."""
+    struck_at, top = 0.0, None
+    for at, pitch in notes:
+        if top is None or at - struck_at >= together:
+            struck_at, top = at, pitch
+        elif pitch > top:
+            top = pitch
+    return top
+
+
+class Listener:
+    def __init__(self) -> None:
+        self.pending: deque[tuple[float, int, int]] = deque(maxlen=MAX_PENDING_NOTES)
+        self._framer = Framer()
+        self._beat = 0.0  # counts on through every jump of the transport
+
+    def close(self, start_s: float, end_s: float, beats: float) -> Frame:
+        """The frame of the pulse between these times. Its last moments' notes stay pending."""
+        pending, framer, start = self.pending, self._framer, self._beat
+        span_s = max(end_s - start_s, 1e-9)
+        last = beats - closing_beats(beats)
+        while pending:
+            at_s, pitch, velocity = pending[0]
+            share = max(at_s - start_s, 0.0) / span_s
+            offset = beats * (round(share) if velocity and span_s < _SHORTEST_PULSE_S else share)
+            if offset >= last:
+                break
+            pending.popleft()
+            if velocity:
+                framer.note_on(start + offset, pitch)
+            else:
+                framer.note_off(start + offset, pitch)
+        self._beat += beats
+        return framer.take(Pulse(start, beats, 0, 0, COMMON_TIME))
+
+    def pitch_until(self, until_s: float, beat_s: float) -> int | None:
+        """The melody note struck since the last frame closed, if any."""
+        struck = [
+            (at_s, pitch) for at_s, pitch, velocity in self.pending if velocity and at_s <= until_s
+        ]
+        return melody_pitch(struck, TOGETHER_BEATS * beat_s) if struck else None

@@ -1,0 +1,43 @@
+"""The engine's state for a view, worked out only when one asks."""
+
+from dat_bridge.engine.conductor import Conductor
+from dat_bridge.engine.events import Answer, Coming, Status
+from dat_bridge.engine.hands import LeftHand
+from dat_bridge.music.spelling import chord_symbol
+from dat_bridge.music.voicing import voice_chord
+
+
+def status_of(
+    conductor: Conductor,
+    left_hand: LeftHand,
+    before: Answer | None,
+    latest: Answer | None,
+    now_s: float,
+) -> Status:
+    """`latest` is the last answer, which may not be due yet, and `before` the one before it."""
+    accompanist, transport = conductor.accompanist, conductor.transport
+    settings = accompanist.settings
+    key = settings.key or accompanist.key
+    current = before if latest and latest.due_s > now_s else latest
+    voicing, symbol = (current.voicing, current.symbol) if current else (None, "")
+    coming = None
+    if left_hand.is_sounding and left_hand.voicing:
+        voicing = left_hand.voicing
+        symbol = chord_symbol(voicing.chord, key)
+    elif latest and latest.voicing and latest is not current and latest.kind == "chord":
+        coming = Coming(latest.symbol, latest.voicing.notes, True, latest.due_s)
+    elif latest and accompanist.coming:
+        guess = voice_chord(accompanist.coming, voicing, None, settings.voicing, settings.register)
+        coming = Coming(latest.coming, guess.notes, False, None)
+    loop_pulses, meter = accompanist.loop.pulses, accompanist.pulse.meter
+    return Status(
+        current.pulse if current and (transport.is_running or voicing) else None,
+        transport.tempo_bpm,
+        key,
+        voicing.chord if voicing else None,
+        symbol,
+        voicing.notes if voicing else (),
+        coming,
+        loop_pulses * meter.bar_beats / meter.bar_pulses if loop_pulses else None,
+        accompanist.holding,
+    )

@@ -1,0 +1,53 @@
+"""From the styles, the knob and the named axes to one point z_x."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from dat_bridge.engine.events import Z
+from dat_bridge.errors import UserError
+from dat_bridge.model.session import Model
+from dat_bridge.settings import Settings
+
+MAX_Z = 100.0
+
+
+class Steering:
+    """`z` is replaced when it moves and never edited, so `is` tells whether it has."""
+
+    def __init__(self, model: Model, settings: Settings, style_z: Z, morph_z: Z) -> None:
+        self._model = model
+        self._blend = _blend(settings, style_z, morph_z)
+        self._blended = self._point = style_z + settings.knob * (morph_z - style_z)
+        self._axes = settings.motion, settings.color, settings.shade
+        self._offset = model.axis_offset(*self._axes)
+        self.z: Z = self._point + self._offset
+
+    def configure(self, settings: Settings, style_z: Z, morph_z: Z) -> None:
+        blend = _blend(settings, style_z, morph_z)
+        axes = settings.motion, settings.color, settings.shade
+        if axes != self._axes:
+            self._axes, self._offset = axes, self._model.axis_offset(*axes)
+        elif blend == self._blend:
+            return
+        if blend != self._blend:
+            self._blend = blend
+            self._blended = self._point = style_z + settings.knob * (morph_z - style_z)
+        self._update()
+
+    def point_at(self, z: "Sequence[float] | Z | None") -> None:
+        """Stand in for style and knob, until one of them changes."""
+        dims = self._model.z_dims
+        if z is not None and (len(z) != dims or not all(abs(x) <= MAX_Z for x in z)):
+            raise UserError(f"z must be {dims} numbers from {-MAX_Z:g} to {MAX_Z:g}")
+        self._point = self._blended if z is None else np.array(z, np.float32)
+        self._update()
+
+    def _update(self) -> None:
+        z = self._point + self._offset
+        if z.tobytes() != self.z.tobytes():
+            self.z = z
+
+
+def _blend(settings: Settings, style_z: Z, morph_z: Z) -> tuple[float, bytes, bytes]:
+    return settings.knob, style_z.tobytes(), morph_z.tobytes()
