@@ -58,7 +58,7 @@ def _read_key(text: str) -> Key | None:
     return None if text.strip().lower() == "auto" else parse_key(text)
 
 
-def row(default: Any, values: Number | Choice, help: str) -> Any:
+def _row(default: Any, values: Number | Choice, help: str) -> Any:
     return field(default=default, metadata={"values": values, "help": help})
 
 
@@ -70,30 +70,30 @@ _STYLE = Choice(PRESETS + USER_SLOTS, str.strip)
 class Settings:
     """One player's settings. A field's name, with `-` for `_`, is the setting's name."""
 
-    listen: str = row("follow", Choice(LISTEN_MODES), "how much melody is heard before a chord")
-    style: str = row(
+    listen: str = _row("follow", Choice(LISTEN_MODES), "how much melody is heard before a chord")
+    style: str = _row(
         "natural", _STYLE, "a preset, a saved style, a typed progression or a MIDI file"
     )
-    morph_to: str = row("lush", _STYLE, "the style at the far end of the knob")
-    knob: float = row(0.0, _UNIT, "the z_x knob: moves from style to morph-to")
-    motion: float = row(0.5, _UNIT, "fewer or more chord changes")
-    color: float = row(0.5, _UNIT, "fewer or more sevenths and suspensions")
-    shade: float = row(0.5, _UNIT, "fewer or more minor chords")
-    meter: Meter = row(  # noqa: RUF009
+    morph_to: str = _row("lush", _STYLE, "the style at the far end of the knob")
+    knob: float = _row(0.0, _UNIT, "the z_x knob: moves from style to morph-to")
+    motion: float = _row(0.5, _UNIT, "fewer or more chord changes")
+    color: float = _row(0.5, _UNIT, "fewer or more sevenths and suspensions")
+    shade: float = _row(0.5, _UNIT, "fewer or more minor chords")
+    meter: Meter = _row(  # noqa: RUF009
         COMMON_TIME, Choice(COMMON_METERS, parse_meter), "used where no file or clock gives one"
     )
-    key: Key | None = row(  # noqa: RUF009
+    key: Key | None = _row(  # noqa: RUF009
         None, Choice(("auto", *map(str, KEYS)), _read_key), "the melody's key, such as F or C#m"
     )
-    variety: float = row(0.0, _UNIT, "chance in the choice of chords, for another take")
-    seed: int = row(0, Number(0, 9999, whole=True), "which take variety plays")
-    voicing: str = row("close", Choice(VOICINGS), "how the chord's notes are spread")
-    register: int = row(0, Number(-12, 12, whole=True), "semitones to move the voicing's range")
-    pattern: str = row("pad", Choice(PATTERNS), "the rhythm that the chords are played in")
-    swing: float = row(0.0, _UNIT, "delays a pattern's off-beats; 1 is a triplet feel")
-    dynamics: float = row(0.7, _UNIT, "how closely loudness follows the melody's")
-    parts: str = row("both", Choice(PARTS), "play the chords, the bass or both")
-    latency: float = row(
+    variety: float = _row(0.0, _UNIT, "chance in the choice of chords, for another take")
+    seed: int = _row(0, Number(0, 9999, whole=True), "which take variety plays")
+    voicing: str = _row("close", Choice(VOICINGS), "how the chord's notes are spread")
+    register: int = _row(0, Number(-12, 12, whole=True), "semitones to move the voicing's range")
+    pattern: str = _row("pad", Choice(PATTERNS), "the rhythm that the chords are played in")
+    swing: float = _row(0.0, _UNIT, "delays a pattern's off-beats; 1 is a triplet feel")
+    dynamics: float = _row(0.7, _UNIT, "how closely loudness follows the melody's")
+    parts: str = _row("both", Choice(PARTS), "play the chords, the bass or both")
+    latency: float = _row(
         0.0, Number(0, 100), "milliseconds by which the melody reaches the bridge late"
     )
 
@@ -125,13 +125,10 @@ class Setting(NamedTuple):
             raise UserError(f"{self.name}: {error}") from None
 
 
-def setting_table(table: type[Any]) -> dict[str, Setting]:
-    """The rows of a dataclass whose every field is a `row`, by name."""
-    rows = (Setting(f.name.replace("_", "-"), f.name, **f.metadata) for f in fields(table))
-    return {setting.name: setting for setting in rows}
-
-
-SETTINGS = setting_table(Settings)
+SETTINGS = {
+    row.name.replace("_", "-"): Setting(row.name.replace("_", "-"), row.name, **row.metadata)
+    for row in fields(Settings)
+}
 
 
 def find_setting(name: str) -> Setting:
