@@ -45,6 +45,11 @@ def build_parser() -> ArgumentParser:
 def main(argv: Sequence[str] | None = None) -> None:
     flags = build_parser().parse_args(argv)
     with exit_on_error():
+        if flags.list_ports:
+            from dat_bridge.edges.midi.rack import port_listing
+
+            print(port_listing())
+            return
         read_config_into(flags)
         _play(flags, settings_from_flags(flags, Settings()), _osc_address(flags))
 
@@ -61,7 +66,9 @@ def _play(flags: Namespace, settings: Settings, osc_address: tuple[str, int]) ->
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
     from dat_bridge.edges.console import Console
+    from dat_bridge.edges.device import Devices
     from dat_bridge.edges.host import Host
+    from dat_bridge.edges.midi.keyboard import open_keyboard
     from dat_bridge.edges.osc.server import OscServer, bound_socket
     from dat_bridge.edges.system import prepare_to_play, stop_on_signals
     from dat_bridge.edges.terminal import attach_view
@@ -74,7 +81,8 @@ def _play(flags: Namespace, settings: Settings, osc_address: tuple[str, int]) ->
         Host(model, settings, console.say) as host,
     ):
         host.exits.enter_context(stop_on_signals(host.loop))
-        OscServer(host, udp)
+        Devices(OscServer(host, udp))
+        host.exits.enter_context(open_keyboard(host, flags))
         # Each edge is attached here, with `host.exits.enter_context`.
         prepare_to_play()
         host.say("dat-bridge is ready: OSC on {}:{}".format(*udp.getsockname()))
