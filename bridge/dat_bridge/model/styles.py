@@ -116,7 +116,7 @@ class Styles:
         try:
             return parse_progression(spec)
         except UserError:
-            if (len(spec.split()) > 1 and _is_progression(spec.split()[0])) or "|" in spec:
+            if "|" in spec or any(map(_is_progression, spec.split()[:4])):
                 raise
         raise UserError(
             f"there is none of that name; choose from {', '.join(self.names()[:30])}, "

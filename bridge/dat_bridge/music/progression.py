@@ -10,9 +10,10 @@ from dat_bridge.music.song import ChordSpan, Song
 from dat_bridge.music.symbols import parse_chord, plain_text
 
 MAX_PROGRESSION_CHARACTERS = 10_000
+MAX_CHORDS_A_BAR = 32
 
 _BAR_LINE = re.compile(r":?[|¦│‖]+:?")
-_SEPARATOR = re.compile(r"-+>|[→>;\"'“”‘’\[\]]|(?<!\S)-+(?!\S)")  # noqa: RUF001
+_SEPARATOR = re.compile(r"-{1,3}>|[→>;\"'“”‘’\[\]]|(?<!\S)-+(?!\S)")  # noqa: RUF001
 _WORD = re.compile(r"(?:\([^()]{0,24}\)|[^\s,])+")
 _CAPITAL_M = re.compile(r"([A-G][#B]?)M(?!AJ|A\d|I)")
 _AGAIN = ("/", ".", "%")
@@ -30,6 +31,8 @@ def parse_progression(text: str, meter: Meter = COMMON_TIME) -> Song:
     symbols = [word for bar in bars for word in bar if word.lower() not in _AGAIN + _NO_CHORD]
     if not symbols:
         raise UserError("the progression has no chords; write one like 'Dm7 G7 Cmaj7 A7'")
+    if max(map(len, bars)) > MAX_CHORDS_A_BAR:
+        raise UserError(f"a bar may have at most {MAX_CHORDS_A_BAR} chords; add bar lines")
     chords = _read_symbols(symbols)
 
     spans: list[ChordSpan] = []
@@ -72,10 +75,11 @@ def _read_symbols(symbols: list[str]) -> dict[str, Chord]:
     """Letter case can carry meaning, and only the other chords tell whether it does here."""
     chords = {symbol: parse_chord(symbol) for symbol in symbols}
     text = " ".join(symbols)
-    if text.isupper() and not re.search(r"[A-G][#B]?(MI|-)", text):
+    shouts = text.isupper() or "MAJ" in text
+    if shouts and not re.search(r"[A-G][#B]?(MI|-)", text):
         for symbol in chords:
             if capital_m := _CAPITAL_M.match(symbol):
-                if "MAJ" not in text:
+                if not (text.isupper() and "MAJ" in text):
                     rest = symbol[capital_m.end() :].lower()
                     raise _major_or_minor(symbol, capital_m[1], "maj" + rest if rest else "", rest)
                 chords[symbol] = parse_chord(symbol.lower())

@@ -87,6 +87,8 @@ def test_bars_are_shared_held_repeated_and_silent():
     [
         ("AM F C G", "write A or Am"),
         ("DM7 G7 CM7", "write Dmaj7 or Dm7"),
+        ("DM7 G7 CMAJ7 Em", "write Dmaj7 or Dm7"),
+        ("|" + " C" * 33, "add bar lines"),
         ("C a F G", "write A or Am"),
         ("C F Q7", "'Q7' is not a chord"),
         ("| N.C. | % |", "no chords"),

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 
 from dat_bridge.errors import UserError
 from dat_bridge.music.midi.chunks import END_OF_TRACK
-from dat_bridge.music.midi.encode import KEY, LYRIC, METER, NAME, TEMPO
+from dat_bridge.music.midi.encode import KEY, LYRIC, METER, NAME, TEMPO, TEXT
 
-_TEXT, _END = 0x01, 0x2F
+_END = 0x2F
 _BANK, _SUSTAIN = 0, 64
 _BANK_IS_DRUMS = {120: True, 121: False, 127: True}  # General MIDI 2 and XG
 _GS_DRUM_PART = re.compile(rb"\x41.\x42\x12\x40([\x10-\x1f])\x15(.)", re.DOTALL)
@@ -81,7 +81,10 @@ def _decode(track: bytes) -> TrackEvents:
             at += 1
             first = track[at]
             if first >= 0x80:
-                raise ValueError(f"byte {at} should be data, but is {first}")
+                if status < 0xA0:
+                    raise ValueError(f"the note at byte {at} has pitch {first}")
+                first = 127
+                mend(at, at + 1, b"\x7f")
         elif not status:
             if not (status := interrupted_status):
                 raise ValueError(f"the event at byte {at} has no status")
@@ -141,7 +144,7 @@ def _system_event(track: bytes, at: int, tick: int, events: TrackEvents) -> int:
     elif kind == NAME and not events.name:
         text = track[start : min(end, start + 200)].decode(errors="replace")
         events.name = "".join(sign for sign in text if sign.isprintable()).strip()
-    elif kind in (LYRIC, _TEXT):  # karaoke files sing from text events
+    elif kind in (LYRIC, TEXT):  # karaoke files sing from text events
         events.word_ticks.add(tick)
     return end
 

@@ -5,15 +5,19 @@ from collections.abc import Iterable
 from dat_bridge.music.meter import Meter
 from dat_bridge.music.midi.chunks import END_OF_TRACK as END_OF_TRACK
 
-NAME, LYRIC, MARKER, TEMPO, METER, KEY = 0x03, 0x05, 0x06, 0x51, 0x58, 0x59
+TEXT, NAME, LYRIC, MARKER, TEMPO, METER, KEY = 0x01, 0x03, 0x05, 0x06, 0x51, 0x58, 0x59
+_MAX_DELTA = 2**28 - 1
 _ONE_BYTE = [bytes([number]) for number in range(128)]
 
 
 def encode_events(events: Iterable[tuple[int, bytes]], from_tick: int = 0) -> bytes:
     """Join (tick, event) pairs, given in order, each after its delta time."""
-    pieces = []
+    pieces: list[bytes] = []
     for tick, event in events:
         delta, from_tick = tick - from_tick, tick
+        while delta > _MAX_DELTA:
+            pieces += _variable_length(_MAX_DELTA), _meta_event(TEXT, b"")
+            delta -= _MAX_DELTA
         pieces.append(_ONE_BYTE[delta] if 0 <= delta < 128 else _variable_length(delta))
         pieces.append(event)
     return b"".join(pieces)

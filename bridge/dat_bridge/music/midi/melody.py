@@ -3,6 +3,7 @@
 import math
 import re
 from bisect import bisect_left
+from collections import Counter
 from collections.abc import Sequence
 from itertools import groupby, pairwise
 
@@ -11,12 +12,10 @@ from dat_bridge.music.midi.read import MidiFile, Part
 from dat_bridge.music.midi.texture import Texture, texture
 from dat_bridge.music.song import Note
 
-_MELODY_NAME = re.compile(r"m.{1,2}lod|\bmel\b|\btune|мелод|旋律|メロ|멜로디")
-_LEAD_NAME = re.compile(r"vocal|voice|\bvo[xz]\b|\blead|sing|sopran|theme|gesang|cant|right|\brh\b")
-_BACKING_NAME = re.compile(
-    r"\bbass(?!oon)|chord(?<!harpsichord)|\bpad|accomp|\bcomp|harmon(?!i[cu])|\barp|back|counter"
-    r"|choir|rhythm|\bleft|\blh\b|\bsub|伴奏|副旋律"
-)
+_MELODY_NAME = re.compile(r"m.{1,2}lod(?!ic)|\b(mel|tune)\b|мелод|旋律|メロ|멜로디")
+_LEAD_NAME = re.compile(r"vocal|voice|gesang|\b(vo[xz]\b|lead|sing|sopran|theme|cant|right|rh\b)")
+_SECOND_LINE_NAME = re.compile(r"counter|harmon(?!i[cu])|\b(bass(?!oon)|back|sub)|副旋律")
+_BACKING_NAME = re.compile(r"accomp|rhythm|\b(chord|pad|comp(ing)?\b|arp|left|lh\b)|伴奏")
 _DRUM_NAME = re.compile(r"drum|\bperc|\bkick|\bsnare|hi.?hat|\bkit\b|\bclick|metronom")
 _BASS_PROGRAMS = range(32, 40)
 _FIRST_EFFECT_PROGRAM = 115
@@ -53,9 +52,7 @@ def find_melody(midi: MidiFile, track: str | int | None = None) -> Part:
     wanted = str(track).strip()
     chosen = []
     for word in [wanted] if _matches(wanted, midi.parts) else wanted.split(","):
-        found = _matches(word, parts) or _matches(word, midi.parts)
-        if ":" in word:
-            found = _matches(word, midi.parts)
+        found = (":" not in word and _matches(word, parts)) or _matches(word, midi.parts)
         if not found:
             listed = (describe_part(part, midi) for part in midi.parts[:_MOST_PARTS_LISTED])
             raise UserError(
@@ -67,7 +64,8 @@ def find_melody(midi: MidiFile, track: str | int | None = None) -> Part:
 
 def part_label(part: Part, midi: MidiFile) -> str:
     """What `--track` takes: the track's number, and the channel (1-16) if it has several."""
-    channels = sum(other.track == part.track for other in midi.parts)
+    first = bisect_left(midi.parts, (part.track,))
+    channels = sum(other.track == part.track for other in midi.parts[first : first + 2])
     return f"{part.track}:{part.channel + 1}" if channels > 1 else str(part.track)
 
 
@@ -120,58 +118,69 @@ def _is_one_line(channels: Sequence[Part]) -> bool:
         return False
     notes = _joined(channels).notes
     crowded = sum(b.beat < a.beat + a.beats / 2 for a, b in pairwise(notes))
-    return crowded < 0.15 * len(notes)
+    rotates = max(len(part.notes) for part in channels) < 0.4 * len(notes)
+    return crowded < (0.25 if rotates else 0.03) * len(notes)
 
 
 def _is_named_drums(part: Part) -> bool:
-    name = part.name.casefold()
+    name = name_words(part)
     return bool(_DRUM_NAME.search(name)) and not re.search("steel|organ", name)
 
 
 def _likeliest(parts: Sequence[Part], midi: MidiFile) -> Part:
     if len(parts) == 1:
         return parts[0]
-    textures = [texture(part.notes) for part in parts]
-    most_bars = max(each.bars for each in textures)
     # A track of several channels is named for the song, not for any one of them.
-    tracks = [track for track, group in groupby(p.track for p in parts) if len([*group]) == 1]
-    named = frozenset(tracks)
-    scores = [
-        tunefulness(each)
-        + 2.5 * math.log(each.bars / most_bars)
-        + _instrument_score(part)
-        + (name_score(part) if part.track in named else 0)
-        + _sung_score(part, midi)
-        for part, each in zip(parts, textures, strict=True)
-    ]
-    return parts[scores.index(max(scores))]
+    channels = Counter(part.track for part in parts)
+    return max(
+        parts,
+        key=lambda part: (
+            _tunefulness(texture(part.notes))
+            + _instrument_score(part)
+            + (name_score(part) if channels[part.track] == 1 else 0)
+            + _sung_score(part, midi)
+        ),
+    )
 
 
-def tunefulness(line: Texture) -> float:
-    """Tunes are single lines in a singer's range that move by step, in varied rhythm."""
+def _tunefulness(line: Texture) -> float:
+    """A tune is one busy line in a singer's range, of steps and some repeated notes.
+
+    The weights are a logistic fit to POP909's training songs, rounded and tempered.
+    """
     return (
-        4.0 * line.steps
-        - 3.0 * line.leaps
-        - 4.0 * line.chords
-        - 4.0 * max(line.repeats - 0.5, 0)
+        2.5 * math.log(line.busy_beats)
+        + 2.5 * line.steps
+        - 35 * max(0.2 - line.steps, 0)
+        - 1.5 * line.leaps
+        - 7.0 * line.chords
+        + 9.0 * min(line.repeats, 0.3)
+        - 6.0 * max(line.repeats - 0.5, 0)
         + 1.5 * line.rhythm_variety
-        - 1.5 * math.sqrt(max(line.median_beats_apart - 1, 0))
-        - 0.25 * max(60 - line.pitch, 0)
-        - 0.1 * max(line.pitch - 78, 0)
-        + 0.02 * min(line.pitch, 78)
-        + 0.02 * line.velocity
+        - 3.0 * math.sqrt(max(line.median_beats_apart - 1, 0))
+        - 1.3 * min(max(line.pitch_spread - 4, 0), 4)
+        - 0.3 * max(58 - line.pitch, 0)
+        + 0.08 * min(line.pitch, 84)
+        + 0.03 * line.velocity
     )
 
 
 def name_score(part: Part) -> float:
-    name = part.name.casefold()
-    if _BACKING_NAME.search(name):
-        return -6.0
-    return 30.0 if _MELODY_NAME.search(name) else 3.0 if _LEAD_NAME.search(name) else 0.0
+    name = name_words(part)
+    if _SECOND_LINE_NAME.search(name):
+        return -10.0
+    if _MELODY_NAME.search(name):
+        return 100.0
+    return -10.0 if _BACKING_NAME.search(name) else 5.0 if _LEAD_NAME.search(name) else 0.0
+
+
+def name_words(part: Part) -> str:
+    """`02_Lead1` as ` lead `."""
+    return re.sub(r"[\d_]+", " ", part.name.casefold())
 
 
 def _instrument_score(part: Part) -> float:
-    return -4.0 * (part.program in _BASS_PROGRAMS or part.program >= _FIRST_EFFECT_PROGRAM)
+    return -6.0 * (part.program in _BASS_PROGRAMS or part.program >= _FIRST_EFFECT_PROGRAM)
 
 
 def _sung_score(part: Part, midi: MidiFile) -> float:
@@ -182,4 +191,4 @@ def _sung_score(part: Part, midi: MidiFile) -> float:
     shared = len(onsets & midi.word_beats)
     agreement = shared / (len(onsets) + len(midi.word_beats) - shared)
     # Chord symbols are text too, but they come with chords.
-    return 6.0 * agreement * (len(onsets) / len(part.notes)) ** 2
+    return 12.0 * agreement * (len(onsets) / len(part.notes)) ** 2

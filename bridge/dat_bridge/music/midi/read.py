@@ -1,5 +1,6 @@
 """A MIDI file as parts on a grid of bars."""
 
+import math
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -15,7 +16,9 @@ from dat_bridge.music.midi.decode import TrackEvents, decode_track
 from dat_bridge.music.song import KeyChange, Note, TempoChange
 
 MAX_BEATS = 200_000
+MAX_BARS = 100_000
 MAX_NOTES = 1_000_000
+MAX_CHANGES = 500_000
 DRUM_CHANNEL = 9
 
 
@@ -50,6 +53,8 @@ def read_midi(content: bytes, meter: Meter = COMMON_TIME) -> MidiFile:
     tracks = [decode_track(chunk, number) for number, chunk in enumerate(chunks)]
     if sum(len(ons) for track in tracks for ons in track.ons.values()) > MAX_NOTES:
         raise UserError(f"the file has more than the limit of {MAX_NOTES:,} notes")
+    if sum(len(t.tempos) + len(t.meters) + len(t.keys) for t in tracks) > MAX_CHANGES:
+        raise UserError(f"the file has over {MAX_CHANGES:,} changes of tempo, metre and key")
 
     programs = {channel: program for t in tracks for channel, program in t.programs.items()}
     drums = {channel: plays for t in tracks for channel, plays in t.plays_drums.items()}
@@ -66,11 +71,13 @@ def read_midi(content: bytes, meter: Meter = COMMON_TIME) -> MidiFile:
         for number, track in enumerate(tracks)
         for channel, notes in _notes_by_channel(track, ticks_per_beat)
     )
+    meters = _meters(tracks, ticks_per_beat, meter)
+    _check_length(meters, max((n[0] + n[1] for part in parts for n in part.notes), default=0))
     return MidiFile(
         ticks_per_beat,
         tuple(track.mended for track in tracks),
         parts,
-        _meters(tracks, ticks_per_beat, meter),
+        meters,
         _tempos(tracks, ticks_per_beat),
         _keys(tracks, ticks_per_beat),
         frozenset(tick / ticks_per_beat for track in tracks for tick in track.word_ticks),
@@ -90,7 +97,6 @@ def _notes_by_channel(track: TrackEvents, per_beat: int) -> Iterator[tuple[int, 
             if len(ons) != len(ends) or any(e < on for (on, _), e in zip(ons, ends, strict=True)):
                 onsets = onsets or sorted(on for k in channel_keys for on, _ in track.ons[k])
                 ends = list(_guess_ends(ons, ends, onsets, track.end_tick, per_beat))
-            _check_length(max(ends) / per_beat)
             # Pairing in order is right even when a repeated note starts before its first ends.
             notes += [
                 Note(on / per_beat, (end - on or 1) / per_beat, pitch, velocity)
@@ -118,9 +124,17 @@ def _first_after(ticks: list[int], tick: int) -> int | None:
     return ticks[index] if index < len(ticks) else None
 
 
-def _check_length(beat: float) -> None:
-    if beat > MAX_BEATS:
-        raise UserError(f"a note lasts until beat {beat:,.0f}, past the limit of {MAX_BEATS:,}")
+def _check_length(meters: Sequence[MeterChange], end_beat: float) -> None:
+    if end_beat > MAX_BEATS:
+        raise UserError(f"a note lasts until beat {end_beat:,.0f}, past the limit of {MAX_BEATS:,}")
+    ends = [*(beat for beat, _ in meters[1:]), end_beat]
+    bars = sum(
+        math.ceil((min(end, end_beat) - beat) / meter.bar_beats)
+        for (beat, meter), end in zip(meters, ends, strict=True)
+        if beat < end_beat
+    )
+    if bars > MAX_BARS:
+        raise UserError(f"the file has {bars:,} bars, past the limit of {MAX_BARS:,}")
 
 
 def _pedal_spans(

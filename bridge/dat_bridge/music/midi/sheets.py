@@ -4,14 +4,20 @@ import re
 
 from dat_bridge.errors import UserError
 from dat_bridge.music.meter import COMMON_TIME, Meter
-from dat_bridge.music.midi.melody import find_melody, name_score, pitched_parts, sustained
+from dat_bridge.music.midi.melody import (
+    find_melody,
+    name_score,
+    name_words,
+    pitched_parts,
+    sustained,
+)
 from dat_bridge.music.midi.read import MidiFile, Part, read_midi
 from dat_bridge.music.midi.texture import is_two_handed, split_hands, texture
 from dat_bridge.music.recognition import recognize_chords
 from dat_bridge.music.song import Note, Song
 
-_CHORD_NAME = re.compile(r"\b(chord|akkord|accords?\b)", re.IGNORECASE)
-_BASS_NAME = re.compile(r"\bbass\b", re.IGNORECASE)
+_CHORD_NAME = re.compile(r"\b(chord|akkord|accords?\b)")
+_BASS_NAME = re.compile(r"\bbass\b")
 
 
 def melody_song(midi: MidiFile, part: Part) -> Song:
@@ -32,9 +38,7 @@ def read_lead_sheet(
     """The melody is empty if the file holds only chords. A file with no chords is refused."""
     midi = read_midi(content, meter)
     lead = find_melody(midi, track)
-    others = [part for part in pitched_parts(midi) if part[:2] != lead[:2]]
-    if any(_CHORD_NAME.search(part.name) for part in others):
-        others = [p for p in others if _CHORD_NAME.search(p.name) or _BASS_NAME.search(p.name)]
+    others = _backing_parts(midi, lead)
     backing = [note for part in others for note in part.notes]
 
     if track is None and _is_accompaniment(lead, alone=not others):
@@ -53,10 +57,28 @@ def read_lead_sheet(
     return Song(sustained(melody, lead.pedals), chords, midi.meters, midi.tempos)
 
 
+def _backing_parts(midi: MidiFile, lead: Part) -> list[Part]:
+    """Those named for chords and bass if there are such, and never one that doubles the tune."""
+    tune = _onsets(lead)
+    parts = [p for p in pitched_parts(midi) if p[:2] != lead[:2] and not _doubles(p, tune)]
+    if not any(_CHORD_NAME.search(name_words(part)) for part in parts):
+        return parts
+    return [p for p in parts if any(n.search(name_words(p)) for n in (_CHORD_NAME, _BASS_NAME))]
+
+
+def _doubles(part: Part, tune: set[tuple[int, int]]) -> bool:
+    played = _onsets(part)
+    return len(played & tune) > 0.9 * max(len(played), len(tune) / 2)
+
+
+def _onsets(part: Part) -> set[tuple[int, int]]:
+    return {(round(4 * note.beat), note.pitch % 12) for note in part.notes}
+
+
 def _is_accompaniment(lead: Part, *, alone: bool) -> bool:
     """Even the likeliest part may be block chords, an arpeggio or a bass line."""
     if name := name_score(lead):
-        return name < 0 and (not alone or bool(_CHORD_NAME.search(lead.name)))
+        return name < 0 and (not alone or bool(_CHORD_NAME.search(name_words(lead))))
     line = texture(lead.notes)
     is_arpeggio = line.steps + line.repeats < 0.15 and line.rhythm_variety < 0.15
     return line.chords > 0.8 or (alone and is_arpeggio and not is_two_handed(lead.notes))

@@ -15,8 +15,9 @@ _SAMPLE_NOTES = 600
 class Texture(NamedTuple):
     """Of the top line. `chords`, `repeats`, `steps` and `leaps` are shares of its notes."""
 
-    bars: int
+    busy_beats: int
     pitch: float
+    pitch_spread: float
     velocity: float
     chords: float
     repeats: float
@@ -29,13 +30,15 @@ class Texture(NamedTuple):
 def texture(notes: Sequence[Note]) -> Texture:
     strikes = list(_strikes(notes[:_SAMPLE_NOTES]))
     tops = [strike[-1] for strike in strikes]
+    pitch = fmean([note.pitch for note in tops])
     moves = [abs(b.pitch - a.pitch) for a, b in pairwise(tops)] or [0]
     gaps = [round(4 * (b.beat - a.beat)) for a, b in pairwise(tops)] or [4]
     # A doubled octave is no chord, and a second voice is half of one.
     thickness = [min(len({n.pitch % 12 for n in s}) - 1, 2) for s in strikes if len(s) > 1]
     return Texture(
-        bars=len({note.beat // 4 for note in notes}),
-        pitch=fmean([note.pitch for note in tops]),
+        busy_beats=len({int(note.beat) for note in notes}),
+        pitch=pitch,
+        pitch_spread=fmean([(note.pitch - pitch) ** 2 for note in tops]) ** 0.5,
         velocity=fmean([note.velocity for note in tops]),
         chords=sum(thickness) / 2 / len(strikes),
         repeats=moves.count(0) / len(moves),
@@ -47,14 +50,15 @@ def texture(notes: Sequence[Note]) -> Texture:
 
 
 def is_two_handed(notes: Sequence[Note]) -> bool:
-    """Whether other notes often sound far below the top one, and not as its octave."""
+    """Whether notes often start well under a held one, or far below a new one."""
     sample = notes[:_SAMPLE_NOTES]
-    far_below = sum(
-        top.pitch - note.pitch > 12 and (top.pitch - note.pitch) % 12 > 0
+    left_hand = sum(
+        gap % 12 > 0 and gap > (4 if note.beat - top.beat > TOGETHER_BEATS else 12)
         for top, under in _layers(sample)
         for note in under
+        if (gap := top.pitch - note.pitch)
     )
-    return far_below > 0.1 * len(sample)
+    return left_hand > 0.1 * len(sample)
 
 
 def split_hands(notes: Sequence[Note]) -> tuple[list[Note], list[Note]]:

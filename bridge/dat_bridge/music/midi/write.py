@@ -91,7 +91,7 @@ def _encode_track(track: Track, per_beat: int) -> bytes:
         end = min(end, next_strike.get(pitch, end))
         if end > start:
             next_strike[pitch] = start
-            events.append((start, bytes((on, pitch, velocity))))
+            events.append((start, bytes((on, pitch, min(max(velocity, 1), 127)))))
             events.append((end, bytes((off, pitch, 64))))
     events.sort()  # at one tick, note-offs sort before note-ons
 
