@@ -106,6 +106,10 @@ def test_songs_with_nothing_to_measure_are_passed_over():
     assert math.isnan(none.mean)
 
 
+def test_one_song_has_no_interval():
+    np.testing.assert_equal(estimate([0.7]), (0.7, math.nan, math.nan))
+
+
 def test_rank_correlation_with_ties_agrees_with_scipy():
     first = np.repeat(np.arange(5), 20)
     second = first + np.random.default_rng(0).integers(0, 4, 100)

@@ -11,7 +11,7 @@ _RESAMPLES = 2000
 
 
 class Estimate(NamedTuple):
-    """A mean with its 95% interval."""
+    """A mean with its 95% interval, which is NaN for a single song."""
 
     mean: float
     low: float
@@ -29,9 +29,9 @@ def estimates(rows: ArrayLike) -> list[Estimate]:
         means = weights @ np.where(known, values, 0) / (weights @ known)
     return [
         Estimate(float(column[0]), *np.nanpercentile(column, [2.5, 97.5]).tolist())
-        if not np.isnan(column[0])
-        else Estimate(np.nan, np.nan, np.nan)
-        for column in means.T
+        if count > 1
+        else Estimate(float(column[0]), np.nan, np.nan)
+        for column, count in zip(means.T, known.sum(axis=0), strict=True)
     ]
 
 

@@ -1,0 +1,93 @@
+"""dat-eval."""
+
+import json
+import sys
+from argparse import ArgumentParser
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from dat_bridge.atomic import write_atomically
+from dat_bridge.errors import UserError
+from dat_bridge.flags import add_setting_flags, settings_from_flags
+from dat_bridge.settings import Settings
+
+_PROBES = {
+    "jump": "fit in bars 2-3 after the melody jumps a tritone",
+    "axes": "each named axis at five settings, against its trait",
+    "jitter": "fit lost to 30 ms of jitter with legato overlaps",
+    "presets": "the traits of each preset",
+    "leading": "semitones that the top voice and the bass move on each change",
+}
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    flags = _parser().parse_args(arguments)
+    settings = settings_from_flags(flags, Settings())
+    if not flags.data:
+        raise UserError("name the folders that hold the songs with --data DIR")
+    if flags.songs is not None and flags.songs < 1:
+        raise UserError(f"--songs must be at least 1, not {flags.songs}")
+    if flags.json and flags.json != "-" and Path(flags.json).suffix.lower() != ".json":
+        raise UserError(f"--json: name a file that ends in .json, not {flags.json}")
+
+    from dat_bridge.model.session import Model
+    from dat_training.corpora import CORPORA, load_corpora
+    from dat_training.evaluation.report import evaluate, report_lines
+    from dat_training.evaluation.tables import as_json
+
+    model = Model(flags.model)
+    if not flags.listen and settings.listen not in model.listen_modes:
+        settings = replace(settings, listen=model.listen_modes[0])
+    corpora = flags.corpus or CORPORA
+    sheets = load_corpora(
+        flags.data,
+        {*corpora, *(name for name in CORPORA if name in model.training.get("songs", {}))},
+        on_skip=lambda skipped: print(skipped, file=sys.stderr),
+    )
+    report = evaluate(
+        model,
+        sheets,
+        settings,
+        split=flags.split,
+        corpora=corpora,
+        modes=[settings.listen] if flags.listen else [],
+        probe_names=[name for name in _PROBES if flags.all or getattr(flags, name)],
+        most_songs=flags.songs,
+        knows_key=flags.given_key,
+    )
+    text = json.dumps(as_json(report), indent=1)
+    print(text if flags.json == "-" else "\n".join(report_lines(report)).rstrip())
+    if flags.json and flags.json != "-":
+        write_atomically(Path(flags.json), f"{text}\n".encode())
+
+
+def _parser() -> ArgumentParser:
+    parser = ArgumentParser(
+        prog="dat-eval",
+        description="Play a corpus through the engine, and score the chords beside the human "
+        "chords and two baselines. Every listen mode is played, unless --listen names one.",
+    )
+    add = parser.add_argument
+    add("--data", nargs="+", type=Path, metavar="DIR", help="folders of corpora and lead sheets")
+    add("--corpus", nargs="+", metavar="NAME", help="only these: pop909 openewld nottingham other")
+    add(
+        "--split",
+        choices=("train", "validation", "test", "all"),
+        default="validation",
+        help="which songs to play (default: validation)",
+    )
+    add("--songs", type=int, metavar="N", help="at most N songs of each corpus, evenly spaced")
+    add("--given-key", action="store_true", help="tell the model each song's opening key")
+    add(
+        "--json",
+        nargs="?",
+        const="-",
+        metavar="FILE",
+        help="also write the results to FILE; alone, print them in place of the tables",
+    )
+    group = parser.add_argument_group("more measurements")
+    for name, description in {**_PROBES, "all": "all of these"}.items():
+        group.add_argument(f"--{name}", action="store_true", help=description)
+    add_setting_flags(parser, Settings())
+    return parser

@@ -1,0 +1,107 @@
+"""One run of the evaluation, corpus by corpus."""
+
+from collections.abc import Collection, Iterator, Sequence
+from typing import Any
+
+from tqdm import tqdm
+
+from dat_bridge.errors import UserError
+from dat_bridge.model.session import Model
+from dat_bridge.model.styles import Styles
+from dat_bridge.settings import LISTEN_MODES, SETTINGS, Settings
+from dat_training.corpora import LeadSheet
+from dat_training.evaluation import probes
+from dat_training.evaluation.baselines import Hmm
+from dat_training.evaluation.compare import compare
+from dat_training.evaluation.player import Player
+from dat_training.evaluation.tables import Table, table_lines
+
+Report = dict[str, Any]
+
+FORMAT_VERSION = 1
+_PROBES = {
+    "jump": probes.jump,
+    "axes": probes.axes,
+    "jitter": probes.jitter,
+    "presets": probes.presets,
+    "leading": probes.leading,
+}
+_VIEWS = {
+    "chords": ("fit", "root", "changes", "size", "length_entropy", "silence"),
+    "Yeh et al.": ("che", "cc", "ctd", "ctnctr", "pcs", "mctd"),
+    "hearings": ("first_fit", "first_root", "repeat_fit", "repeat_root"),
+}
+
+
+def evaluate(
+    model: Model,
+    sheets: Sequence[LeadSheet],
+    settings: Settings,
+    *,
+    split: str,
+    corpora: Collection[str],
+    modes: Sequence[str] = (),
+    probe_names: Collection[str] = (),
+    most_songs: int | None = None,
+    knows_key: bool = False,
+) -> Report:
+    """`sheets` holds the HMM's training songs too. With no `modes`, all that the model has."""
+    chosen = [
+        sheet for sheet in sheets if sheet.corpus in corpora and split in (sheet.split, "all")
+    ]
+    if not chosen:
+        raise UserError(f"found no {split} songs; check --data and --corpus, or pass --split all")
+    modes = modes or [listen for listen in LISTEN_MODES if listen in model.listen_modes]
+    for listen in (*modes, settings.listen):
+        model.require(listen)
+
+    # The HMM learns from the corpora that the model learnt from, so that neither has seen more.
+    learnt = model.training.get("songs", {})
+    training = [s.song for s in sheets if s.split == "train" and s.corpus in learnt]
+    hmm = Hmm(training) if training else None
+    report: Report = {
+        "version": FORMAT_VERSION,
+        "model": model.fingerprint,
+        "split": split,
+        "settings": {name: settings.shown(name) for name in SETTINGS},
+        "given_key": knows_key,
+        "hmm_training_songs": len(training),
+        "corpora": {},
+    }
+    with tqdm(desc="playing", unit=" songs", disable=None, leave=False) as progress:
+        player = Player(Styles(model), settings, tuple(modes), knows_key, progress.update)
+        for corpus in dict.fromkeys(sheet.corpus for sheet in chosen):
+            songs = [sheet.song for sheet in chosen if sheet.corpus == corpus]
+            songs = songs[:: -(-len(songs) // (most_songs or len(songs)))]
+            report["corpora"][corpus] = {
+                "songs": len(songs),
+                "unseen": corpus not in learnt,
+                **compare(player, hmm, songs),
+                **{
+                    name: run(player, songs) for name, run in _PROBES.items() if name in probe_names
+                },
+            }
+    return report
+
+
+def report_lines(report: Report) -> Iterator[str]:
+    yield f"Model {report['model'][:12]}. Means over songs, ± half their 95% interval."
+    if not report["hmm_training_songs"]:
+        yield "No HMM: --data holds no training songs of the corpora that the model learnt from."
+    yield ""
+    for corpus, results in report["corpora"].items():
+        unseen = ", a corpus that the model has never seen" if results["unseen"] else ""
+        yield from (f"== {corpus}, {report['split']}: {_songs(results)}{unseen}", "")
+        for title, columns in _VIEWS.items():
+            yield from table_lines(title, results["players"], columns)
+        for meter, part in results["meters"].items():
+            if len(results["meters"]) > 1:
+                yield from table_lines(f"{meter}, {_songs(part)}", part["players"])
+        for name in ("lead_over_hmm", *_PROBES):
+            table: Table = results.get(name, {})
+            if table:
+                yield from table_lines(name.replace("_", " "), table)
+
+
+def _songs(results: Report) -> str:
+    return f"{results['songs']} song{'s' * (results['songs'] != 1)}"
