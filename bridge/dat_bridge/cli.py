@@ -9,6 +9,7 @@ from ipaddress import AddressValueError, IPv4Address
 from dat_bridge.edges.midi.flags import add_midi_flags, read_config_into
 from dat_bridge.errors import UserError, exit_on_error
 from dat_bridge.flags import add_setting_flags, settings_from_flags
+from dat_bridge.panel.cli import add_panel_flags, open_panel
 from dat_bridge.settings import Number, Setting, Settings
 
 DEFAULT_OSC_PORT = 21600
@@ -38,7 +39,7 @@ def build_parser() -> ArgumentParser:
         "(default: %(default)s)",
     )
     add_midi_flags(parser)
-    # Each edge's flags are added here.
+    add_panel_flags(parser)
     return parser
 
 
@@ -69,7 +70,8 @@ def _play(flags: Namespace, settings: Settings, osc_address: tuple[str, int]) ->
     from dat_bridge.edges.device import Devices
     from dat_bridge.edges.host import Host
     from dat_bridge.edges.midi.keyboard import open_keyboard
-    from dat_bridge.edges.osc.server import OscServer, bound_socket
+    from dat_bridge.edges.osc.server import OscServer
+    from dat_bridge.edges.osc.sockets import bound_socket
     from dat_bridge.edges.system import prepare_to_play, stop_on_signals
     from dat_bridge.edges.terminal import attach_view
     from dat_bridge.model.session import Model
@@ -82,8 +84,8 @@ def _play(flags: Namespace, settings: Settings, osc_address: tuple[str, int]) ->
     ):
         host.exits.enter_context(stop_on_signals(host.loop))
         Devices(OscServer(host, udp))
-        host.exits.enter_context(open_keyboard(host, flags))
-        # Each edge is attached here, with `host.exits.enter_context`.
+        keyboard = host.exits.enter_context(open_keyboard(host, flags))
+        host.exits.enter_context(open_panel(host, flags, keyboard))
         prepare_to_play()
         host.say("dat-bridge is ready: OSC on {}:{}".format(*udp.getsockname()))
         if not flags.quiet:

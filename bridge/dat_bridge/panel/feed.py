@@ -1,0 +1,75 @@
+"""One player's events and outputs, as the timed marks that the page draws and sounds."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from dat_bridge.engine.events import (
+    AllKeysUp,
+    Answer,
+    Bar,
+    Coming,
+    Event,
+    MelodyNote,
+    Output,
+    Panic,
+    Release,
+    Reset,
+    Sound,
+    Stop,
+)
+
+# Its kind, its time, and what the kind needs.
+Mark = tuple[Any, ...]
+
+_BLOCK_VELOCITY = 64
+_NOTHING_COMING = Coming("", (), False, None)
+
+
+class Feed:
+    """A player that makes no `sounds` times its own notes, and is shown in block chords."""
+
+    def __init__(self, *, sounds: bool) -> None:
+        self._sounds = sounds
+        self._symbol = ""
+        self._coming = _NOTHING_COMING
+        self._block: set[tuple[str, int]] = set()
+
+    def marks(self, event: Event | None, outputs: Sequence[Output]) -> Iterator[Mark]:
+        if type(event) is MelodyNote:
+            yield "note", event.at_s, "melody", event.pitch, event.velocity
+        elif isinstance(event, AllKeysUp | Stop | Panic | Reset):
+            yield "lift", event.at_s
+        for output in outputs:
+            if isinstance(output, Sound):
+                part = "bass" if output.is_bass else "chords"
+                yield "note", output.at_s, part, output.pitch, output.velocity
+            elif isinstance(output, Release):
+                self._symbol, self._block = "", set()
+                yield "silence", output.at_s
+            elif type(event) is Bar:
+                # Whole bars are answered out of time, so there is nothing to draw or to sound.
+                yield from self.chord(output.symbol, event.at_s)
+            else:
+                yield from self._answer(output)
+
+    def chord(self, symbol: str, at_s: float) -> Iterator[Mark]:
+        if symbol != self._symbol:
+            self._symbol = symbol
+            yield "chord", at_s, symbol
+
+    def coming(self, coming: Coming | None, at_s: float) -> Iterator[Mark]:
+        if (coming := coming or _NOTHING_COMING) != self._coming:
+            self._coming = coming
+            yield "coming", at_s, *coming
+
+    def _answer(self, answer: Answer) -> Iterator[Mark]:
+        at_s, pulse = answer.due_s, answer.pulse
+        yield "pulse", at_s, pulse.bar, pulse.in_bar, pulse.meter.bar_pulses
+        yield from self.chord(answer.symbol, at_s)
+        if self._sounds:
+            return
+        notes = answer.voicing.notes if answer.voicing else ()
+        block = {("chords" if place else "bass", pitch) for place, pitch in enumerate(notes)}
+        for note in sorted(block ^ self._block):
+            yield "note", at_s, *note, _BLOCK_VELOCITY if note in block else 0
+        self._block = block

@@ -1,0 +1,118 @@
+// The on-screen keyboard, and the computer's keys laid out as in a DAW.
+
+import { byId, clamp, element } from "./dom.js";
+import { isBlackKey, pitchName } from "./roll.js";
+
+const LOWEST = 36;
+const HIGHEST = 96;
+const VELOCITY = 96;
+const ROW = [..."AWSEDFTGYHUJKOLP"];
+const LIGHT_ORDER = ["chords", "bass", "melody"];
+const ARROWS = { ArrowLeft: -1, ArrowRight: 1 };
+
+/** Whether a key press belongs to the focused field, or to the browser. */
+export function isTaken(event) {
+  const modified = event.ctrlKey || event.metaKey || event.altKey;
+  return modified || event.target.closest?.("dialog, input[type=number]");
+}
+
+export class Keys {
+  #buttons = new Map();
+  #held = new Map();
+  #firstPitch = 60;
+  #play;
+
+  /** `play(pitch, velocity)` is called for each press, and with velocity 0 for each release. */
+  constructor(play) {
+    this.#play = play;
+    for (let pitch = LOWEST; pitch <= HIGHEST; pitch++) {
+      const button = element("button", { type: "button", ariaLabel: pitchName(pitch) }, element("kbd"));
+      if (pitch % 12 === 0) button.append(element("small", {}, pitchName(pitch)));
+      button.classList.toggle("black", isBlackKey(pitch));
+      button.dataset.pitch = pitch;
+      button.tabIndex = pitch === this.#firstPitch ? 0 : -1;
+      this.#buttons.set(pitch, button);
+    }
+    const keys = byId("keys");
+    keys.append(...this.#buttons.values());
+    keys.style.setProperty("--white-keys", keys.querySelectorAll("button:not(.black)").length);
+    this.#shift(0);
+    this.#listenToPointers(keys);
+    this.#listenToComputer();
+    byId("octave-down").onclick = () => this.#shift(-12);
+    byId("octave-up").onclick = () => this.#shift(12);
+    addEventListener("blur", () => this.releaseAll());
+  }
+
+  #listenToPointers(keys) {
+    const follow = (event) => {
+      const under = document.elementFromPoint(event.clientX, event.clientY)?.dataset.pitch;
+      this.#hold(event.pointerId, under && Number(under));
+    };
+    keys.onpointerdown = (event) => {
+      if (event.button !== 0) return;
+      keys.setPointerCapture(event.pointerId);
+      follow(event);
+    };
+    keys.onpointermove = (event) => keys.hasPointerCapture(event.pointerId) && follow(event);
+    keys.onlostpointercapture = (event) => this.#hold(event.pointerId, undefined);
+  }
+
+  #listenToComputer() {
+    addEventListener("keydown", (event) => {
+      // macOS sends no release for a key that comes up while Command is down.
+      if (event.metaKey) this.releaseAll();
+      if (isTaken(event) || byId("keyboard").disabled) return;
+      const letter = event.code.replace(/^Key/, "");
+      const focused = Number(event.target.dataset?.pitch);
+      let act;
+      if (ROW.includes(letter)) act = () => this.#hold(event.code, this.#firstPitch + ROW.indexOf(letter));
+      else if (letter === "Z" || letter === "X") act = () => this.#shift(letter === "Z" ? -12 : 12);
+      else if (focused && ["Space", "Enter"].includes(event.code)) act = () => this.#hold(event.code, focused);
+      else if (focused && event.key in ARROWS) act = () => this.#moveFocus(focused + ARROWS[event.key]);
+      else return;
+      event.preventDefault();
+      if (!event.repeat || event.key in ARROWS) act();
+    });
+    addEventListener("keyup", (event) => this.#hold(event.code, undefined));
+  }
+
+  #moveFocus(pitch) {
+    const target = this.#buttons.get(clamp(pitch, LOWEST, HIGHEST));
+    for (const button of this.#buttons.values()) button.tabIndex = button === target ? 0 : -1;
+    target.focus();
+  }
+
+  #shift(semitones) {
+    this.#firstPitch = clamp(this.#firstPitch + semitones, LOWEST, HIGHEST - 12);
+    for (const [pitch, button] of this.#buttons) {
+      button.firstChild.textContent = ROW[pitch - this.#firstPitch] ?? "";
+    }
+  }
+
+  /** Moves one finger to `pitch`, or lifts it. A key sounds while any finger is on it. */
+  #hold(finger, pitch) {
+    const before = this.#held.get(finger);
+    if (before === pitch) return;
+    this.#held.delete(finger);
+    if (before && ![...this.#held.values()].includes(before)) this.#play(before, 0);
+    if (!pitch || byId("keyboard").disabled) return;
+    this.#held.set(finger, pitch);
+    this.#play(pitch, VELOCITY);
+  }
+
+  releaseAll() {
+    for (const finger of this.#held.keys()) this.#hold(finger, undefined);
+  }
+
+  light(sounding) {
+    const parts = new Map();
+    for (const part of LIGHT_ORDER) {
+      for (const note of sounding) if (note.part === part) parts.set(note.pitch, part);
+    }
+    for (const [pitch, { dataset }] of this.#buttons) {
+      if (!parts.has(pitch)) delete dataset.part;
+      else if (dataset.part !== parts.get(pitch)) dataset.part = parts.get(pitch);
+    }
+  }
+}
