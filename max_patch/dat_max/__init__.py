@@ -1,1 +1,4 @@
-"""The Max for Live device and what builds it."""
+"""The Max for Live device, a plain Max example, and what builds them."""
+
+DEVICE_FILE = "DAT Harmonizer.amxd"
+EXAMPLE_FILE = "dat-example.maxpat"

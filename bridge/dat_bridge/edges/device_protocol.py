@@ -1,0 +1,23 @@
+"""What the Max for Live device and the bridge agree on, beyond the common OSC addresses."""
+
+# Saved Sets go on using old devices, so raise this when a message changes its meaning.
+VERSION = 1
+
+HELLO = "/dat/device/hello"
+TRANSPORT = "/dat/device/transport"
+SCALE = "/dat/device/scale"
+BYE = "/dat/device/bye"
+
+STATUS = "/dat/device/status"
+PULSE = "/dat/device/pulse"
+OFF = "/dat/device/off"
+
+HEARTBEAT_MS = 500
+PATIENCE_MS = 2000
+AT_ONCE = -1  # In place of a beat's count, while Live is stopped.
+NUMBERS_PER_NOTE = 5
+NO_SYMBOL = "-"
+
+LIVE_KEY = "Live"  # A value of `key`: take it from Live's scale.
+PAIR = "pair"  # Not a setting: it says whose bass a bass device plays.
+PAIRS = ("A", "B", "C", "D")

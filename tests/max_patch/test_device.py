@@ -1,0 +1,310 @@
+"""The shipped device, interpreted, against the real host and OSC server over UDP."""
+
+from itertools import pairwise
+
+import pytest
+
+from dat_bridge.edges import device_protocol as protocol
+from dat_bridge.music.progression import parse_progression
+from dat_bridge.music.song import Note
+from dat_bridge.music.symbols import parse_chord
+from dat_bridge.settings import PATTERNS, SETTINGS
+
+# Each bar spells another chord, so that any model changes chord at least a few times.
+BARS = ((72, 67, 64, 67), (69, 65, 72, 65), (71, 74, 67, 74), (69, 72, 76, 72))
+TUNE = [Note(beat, 1, pitch) for beat, pitch in enumerate(sum(BARS, ()))]
+EXACT = 1e-6
+
+
+def playing(live, notes=TUNE, beats=16, **values):
+    device = live.add(**values)
+    live.set_clip(device, notes, beats)
+    live.run(600)
+    live.play()
+    return device
+
+
+def pulse_replies(live):
+    return [reply for reply in live.network.replies if reply[0] == protocol.PULSE]
+
+
+def ringing(device):
+    return {pitch % 12 for _, pitch in device.sounding}
+
+
+def shown_chord(device):
+    return set(parse_chord(device["chord"].text).pitch_classes)
+
+
+def off_grid(note, per_beat=1):
+    return abs(note.beat * per_beat - round(note.beat * per_beat)) / per_beat
+
+
+def test_it_says_what_to_run_until_the_bridge_answers(live, bridge):
+    bridge.kill()
+    device = live.add()
+    live.run(5000)
+    assert "Run dat-bridge" in device["status"].text
+    bridge.start()
+    live.run(600)
+    assert device["status"].text.startswith("Online")
+
+
+def test_from_the_start_it_plays_the_chords_that_it_shows(live, bridge):
+    device = playing(live)
+    live.run_beats(0.5)
+    assert device.notes[0].beat < 0.05
+    shown = set()
+    for _ in range(16):
+        assert ringing(device) == shown_chord(device)
+        shown.add(device["chord"].text)
+        live.run_beats(1)
+    assert len(shown) > 1
+    assert max(map(off_grid, device.notes)) < 0.1
+    assert not [reply for reply in live.network.replies if reply[0] == "/dat/error"]
+
+
+def test_a_pad_ties_its_common_tones(live, bridge):
+    device = playing(live)
+    live.run_beats(15.5)
+    ends = {(note.pitch, note.off_ms) for note in device.notes}
+    assert not [note for note in device.notes if (note.pitch, note.on_ms) in ends]
+    changes = {note.on_ms for note in device.notes}
+    ended = [note for note in device.notes if note.off_ms]
+    assert {note.off_ms for note in ended} <= changes
+    assert any(note.on_ms < change < note.off_ms for note in ended for change in changes)
+
+
+@pytest.mark.parametrize("loop", [None, (0, 16)], ids=["looping clip", "loop jump"])
+def test_a_loop_is_learned_and_then_lands_exactly_on_the_beat(live, bridge, loop):
+    live.loop = loop
+    device = playing(live, pattern="pulse")
+    coming = set()
+    for _ in range(64):
+        live.run_beats(1)
+        coming.add(device["coming"].text)
+
+    def heard(first_beat):
+        return [
+            (round(note.played_beats - first_beat, 3), note.pitch)
+            for note in device.notes
+            if first_beat - EXACT <= note.played_beats < first_beat + 15.9
+        ]
+
+    assert heard(32) == heard(48)
+    assert {beat for beat, _ in heard(32)} >= set(range(16))
+    assert all(off_grid(note, 2) < EXACT for note in device.notes if note.played_beats > 31.9)
+    assert "Loop learned: 16 beats" in device["status"].text
+    assert len(coming - {protocol.NO_SYMBOL}) > 1
+
+
+def test_a_pattern_keeps_to_the_grid_through_a_tempo_change(live, bridge):
+    device = playing(live, pattern="offbeat", parts="chords", swing=1.0)
+    live.run_beats(4.99)
+    live.tempo_bpm = 75.0
+    live.run_beats(8)
+    beats = sorted({round(note.beat, 3) for note in device.notes})
+    assert beats == pytest.approx([beat + 2 / 3 for beat in range(13)], abs=0.002)
+
+
+@pytest.mark.parametrize(
+    ("meter", "meter_beat", "bass_beats"),
+    [
+        ((3, 4), 0, [3, 6, 9]),
+        ((3, 4), -1, [2, 5, 8]),
+        ((6, 8), 0, [1.5, 3, 4.5, 6, 7.5, 9]),
+        ((7, 8), 0, [2, 3.5, 5.5, 7, 9]),
+    ],
+)
+def test_it_follows_the_metre_and_the_bar_line(live, bridge, meter, meter_beat, bass_beats):
+    live.meter, live.meter_beat = meter, meter_beat
+    drone = [Note(beat / 2, 0.5, 72) for beat in range(32)]
+    device = playing(live, drone, pattern="oompah", parts="bass", listen="predict", motion=0.0)
+    live.run_beats(9.2)
+    assert [note.beat for note in device.notes if note.beat > 1.2] == pytest.approx(bass_beats)
+
+
+@pytest.mark.parametrize("pattern", PATTERNS)
+def test_stop_releases_at_once_and_play_carries_on_from_anywhere(live, bridge, pattern):
+    device = playing(live, pattern=pattern, listen="predict")
+    live.run_beats(3.876)  # The next pulse is on its way to the device.
+    live.stop()
+    live.run(25)
+    played = len(device.notes)
+    assert played
+    assert not device.sounding
+    live.run(3000)
+    assert (len(device.notes), device["chord"].text) == (played, protocol.NO_SYMBOL)
+    live.play(9.5)
+    live.run_beats(3)
+    assert len(device.notes) > played
+    assert min(note.beat for note in device.notes[played:]) >= 10 - EXACT
+
+
+@pytest.mark.parametrize("listen", ["predict", "ahead"])
+def test_while_stopped_it_answers_a_player_at_the_tempo_of_live(live, bridge, listen):
+    live.tempo_bpm = 100.0
+    device = live.add(pattern="pulse", parts="chords", listen=listen)
+    live.run(1000)
+    for note in TUNE[:8]:
+        device.midi(0x90, note.pitch, 90)
+        live.run(600)
+        device.midi(0x90, note.pitch, 0)
+    strikes_ms = sorted({note.on_ms for note in device.notes})
+    assert len(strikes_ms) >= 7
+    assert all(abs(after - before - 600) < 30 for before, after in pairwise(strikes_ms))
+    live.run(30_000)
+    assert not device.sounding
+
+
+def test_a_late_reply_plays_at_once_and_its_off_beats_stay_on_the_grid(live, bridge):
+    live.network.delay_ms = lambda _message: 100.0
+    device = playing(live, pattern="arpeggio", parts="chords")
+    live.run_beats(7.9)
+    assert {round(note.beat % 1, 3) for note in device.notes} == {0.2, 0.5}
+
+
+def test_a_reply_for_a_beat_that_has_passed_never_plays(live, bridge):
+    live.network.delay_ms = lambda message: 520.0 if message[0] == protocol.PULSE else 2.0
+    device = playing(live)
+    live.run_beats(8)
+    assert len(pulse_replies(live)) >= 8
+    assert not device.notes
+
+
+def test_a_lost_reply_leaves_the_pad_ringing_and_the_next_one_mends_it(live, bridge):
+    live.network.delay_ms = lambda reply: (
+        None if reply[0] == protocol.PULSE and reply[2] % 4 == 0 else 2.0
+    )
+    device = playing(live)
+    live.run_beats(1.5)
+    for beat in range(1, 16):
+        assert ringing(device) == shown_chord(device) if beat % 4 else device.sounding
+        live.run_beats(1)
+
+
+@pytest.mark.parametrize("tempo_bpm", [20.0, 120.0])
+def test_a_dead_bridge_leaves_no_note_and_a_new_one_catches_up(live, bridge, tempo_bpm):
+    live.tempo_bpm = tempo_bpm
+    device = playing(live, knob=0.25, voicing="shell")
+    live.run_beats(2.5)
+    assert device.sounding
+    bridge.kill()
+    live.run(protocol.PATIENCE_MS + 50)
+    assert not device.sounding
+    assert device["status"].text.startswith("Offline")
+    device["style"].set("jazz")
+    bridge.start()
+    live.run(600)
+    live.run_beats(2)
+    settings = bridge.devices[0].settings
+    assert (settings.knob, settings.voicing, settings.style) == (0.25, "shell", "jazz")
+    assert device.sounding
+
+
+@pytest.mark.parametrize("port_seed", [None, 7], ids=["own ports", "clashing ports"])
+def test_two_devices_keep_their_own_melodies_and_settings(live, bridge, port_seed):
+    low = live.add(port_seed=port_seed, key="C", parts="bass")
+    high = live.add(port_seed=port_seed, key="F#", register=12)
+    live.set_clip(low, TUNE, 16)
+    live.set_clip(high, [note._replace(pitch=note.pitch + 6) for note in TUNE], 16)
+    live.run(3000)
+    live.play()
+    live.run_beats(15.5)
+    assert len(bridge.devices) == 2
+    assert len(low.sounding) == 1 < len(high.sounding)
+    assert ringing(low) < shown_chord(low) != shown_chord(high) == ringing(high)
+
+
+def test_a_bass_device_plays_under_the_chords_device_of_its_pair(live, bridge):
+    settings = {"pattern": "charleston", "knob": 1.0}
+    whole, chords = live.add(**settings), live.add(parts="chords", **settings)
+    for device in whole, chords:
+        live.set_clip(device, TUNE, 16)
+    live.play()
+    live.run_beats(2.5)  # So that the bass device counts from another beat.
+    live.stop()
+    bass, other_bass = live.add(parts="bass"), live.add(parts="bass", pair="B")
+    live.run(1200)
+    for device in whole, chords:
+        device.notes.clear()
+    live.play()
+    live.run_beats(16)
+
+    def notes(*devices):
+        return sorted((n.on_ms, n.pitch, n.velocity) for device in devices for n in device.notes)
+
+    assert notes(bass, chords) == notes(whole)
+    assert notes(bass)
+    assert not notes(other_bass)
+    assert "pair A" in bass["status"].text
+    chords.delete()
+    live.run(600)
+    assert not bass.sounding
+    assert "pair" not in bass["status"].text
+
+
+def test_every_control_reaches_the_bridge_which_marks_it_as_owned(live, bridge):
+    device = live.add()
+    for name in set(SETTINGS) - {"meter"}:
+        parameter = device[name].parameter
+        for value in parameter.get("parameter_enum") or [parameter["parameter_mmax"]]:
+            if not str(value).startswith(("user", protocol.LIVE_KEY)):
+                device[name].set(value)
+                live.run(25)
+                assert bridge.devices[0].settings.shown(name) == value
+    assert bridge.devices[0].owned == set(SETTINGS) - {"meter"}
+
+
+def test_the_key_follows_the_scale_of_live_unless_it_is_overridden(live, bridge):
+    device = live.add()
+
+    def key():
+        live.run(1100)
+        return bridge.devices[0].settings.shown("key")
+
+    assert key() == "auto"
+    live.set_scale(2, (0, 2, 3, 5, 7, 9, 10))
+    assert key() == "Dm"
+    device["key"].set("Bb")
+    assert key() == "Bb"
+
+
+def test_an_empty_slot_is_reported_and_taken_up_once_it_is_filled(live, bridge):
+    device = playing(live, style="user3")
+    live.run_beats(8.5)
+    assert "--save-style user3" in device["status"].text
+    assert device.sounding
+    bridge.host.styles.save("user3", parse_progression("Dm7 G7 Cmaj7"))
+    live.run(4000)
+    assert bridge.devices[0].settings.style == "user3"
+    assert device["status"].text.startswith("Online")
+
+
+def test_the_pedal_goes_to_the_bridge_and_other_controllers_nowhere(live, bridge):
+    device = live.add()
+    live.network.sent.clear()
+    for message in (0xB0, 64, 127), (0xB0, 64, 1), (0xB0, 1, 99), (0xE0, 64):
+        device.midi(*message)
+    assert [sent[2:] for sent in live.network.sent] == [["/dat/pedal", 1], ["/dat/pedal", 0]]
+
+
+def test_panic_switching_off_and_deleting_each_release_every_note(live, bridge):
+    device = playing(live)
+    live.run_beats(1.5)
+    assert device.sounding
+    device["panic"].set("on")
+    live.run(1)
+    assert not device.sounding
+    live.run_beats(2)
+    assert device.sounding
+    device.enable(False)
+    live.run_beats(8)
+    assert not device.sounding
+    assert not bridge.devices
+    device.enable(True)
+    live.run_beats(3)
+    assert device.sounding
+    device.delete()
+    assert not device.sounding
+    assert not bridge.devices
