@@ -18,15 +18,21 @@ class Inbox:
         self.dropped = 0
         self._bytes: dict[Address, int] = {}
 
-    def add(self, packet: bytes, sender: Address, at_s: float) -> None:
+    def add(self, packet: bytes, sender: Address, at_s: float) -> int:
+        """How many packets `sender` now has waiting."""
         if sender not in self.queues and len(self.queues) >= MAX_WAITING_SENDERS:
             self.dropped += 1
-            return
+            return 0
         queue = self._make_room(sender, packet)
         queue.append((packet, at_s))
         while self._bytes[sender] * len(self.queues) > MAX_WAITING_BYTES and len(queue) > 1:
             self._take(sender)
             self.dropped += 1
+        return len(queue)
+
+    def has_room(self, sender: Address) -> bool:
+        """For plenty more: it is under half of its share."""
+        return 2 * self._bytes.get(sender, 0) * len(self.queues) < MAX_WAITING_BYTES
 
     def put_first(self, packets: Sequence[bytes], sender: Address, at_s: float) -> None:
         for packet in reversed(packets):

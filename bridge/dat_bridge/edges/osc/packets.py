@@ -22,8 +22,8 @@ BUNDLE_PREFIX = b"#bundle\0"
 _BUNDLE_HEADER_BYTES = 16
 _TAG_BYTES = {"i": 4, "f": 4, "h": 8, "d": 8, "T": 0, "F": 0, "s": 0}
 _WRITERS: dict[type, tuple[str, Callable[[Any], bytes]]] = {
-    int: ("i", osc_types.write_int),
-    float: ("f", osc_types.write_float),
+    int: ("i", struct.Struct(">i").pack),
+    float: ("f", struct.Struct(">f").pack),
     str: ("s", osc_types.write_string),
 }
 
@@ -82,4 +82,9 @@ def encode(address: str, *arguments: Argument) -> bytes:
         tag, write = _WRITERS[type(argument)]
         tags += tag
         body += write(argument)
-    return osc_types.write_string(address) + osc_types.write_string(tags) + body
+    return _header(address, tags) + body
+
+
+@lru_cache(maxsize=256)
+def _header(address: str, tags: str) -> bytes:
+    return osc_types.write_string(address) + osc_types.write_string(tags)

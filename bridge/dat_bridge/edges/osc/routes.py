@@ -27,6 +27,8 @@ Arguments = Sequence[Argument]
 Handler = Callable[[Client, Arguments, float], None]
 
 _MAX_INT32 = 2**31 - 1
+# One look-up checks type and range, and turns 60.0 into 60.
+_MIDI_VALUES: dict[Argument, int] = {value: value for value in range(128)}
 
 
 def numbers(arguments: Arguments, usage: str, *counts: int) -> Sequence[float]:
@@ -93,8 +95,11 @@ class Routes:
         self._host.handle(client.player, Beat(at_s, beat, tempo_bpm, meter, beat_in_bar, count))
 
     def _note(self, client: Client, arguments: Arguments, at_s: float) -> None:
-        pitch, velocity = numbers(arguments, "pitch velocity", 2)
-        note = MelodyNote(at_s, whole(pitch, "pitch", 127), whole(velocity, "velocity", 127))
+        try:
+            pitch, velocity = arguments
+            note = MelodyNote(at_s, _MIDI_VALUES[pitch], _MIDI_VALUES[velocity])
+        except (ValueError, KeyError):
+            raise UserError("expected pitch velocity, both whole numbers from 0 to 127") from None
         self._host.handle(client.player, note)
 
     def _pedal(self, client: Client, arguments: Arguments, at_s: float) -> None:

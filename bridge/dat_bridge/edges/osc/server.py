@@ -1,15 +1,14 @@
-"""The UDP socket: who sent what, whose turn it is, and what to say to a wrong message."""
+"""From a packet to its client and its handler, and what to say to a wrong one."""
 
-import errno
 import socket
 from collections.abc import Hashable
-from contextlib import suppress
 from time import perf_counter
 
 from dat_bridge.edges.host import Host
 from dat_bridge.edges.osc.clients import Client, ClientKey, Clients
-from dat_bridge.edges.osc.inbox import Address, Inbox
+from dat_bridge.edges.osc.inbox import Address
 from dat_bridge.edges.osc.packets import BUNDLE_PREFIX, MAX_PACKET_BYTES, decode, encode, unbundle
+from dat_bridge.edges.osc.receiver import Receiver
 from dat_bridge.edges.osc.routes import Arguments, Routes, numbers, whole
 from dat_bridge.errors import UserError
 
@@ -17,9 +16,6 @@ MAX_ID_CHARACTERS = 64
 ERROR_BURST = 40
 ERRORS_PER_S = 5
 _MAX_ERROR_CHARACTERS = 400
-_RECEIVE_BUFFER_BYTES = 4 << 20
-_READS_PER_TURN = 64
-_STYLE_POLL_S = 0.0002
 # These wait for the styles that their client has set, so that the order of messages holds.
 _AFTER_STYLES = frozenset({"/dat/bar", "/dat/z"})
 _FROM_USAGE = "port id address argument..."
@@ -44,24 +40,6 @@ class RateLimit:
         return allowed
 
 
-def bound_socket(interface: str, port: int) -> socket.socket:
-    udp = socket.socket(type=socket.SOCK_DGRAM)
-    try:
-        udp.bind((interface, port))
-    except OSError as error:
-        udp.close()
-        cause = (
-            "the port is in use; stop the other bridge, or pass another --osc-port"
-            if error.errno == errno.EADDRINUSE
-            else error.strerror
-        )
-        raise UserError(f"cannot listen on {interface}:{port}: {cause}") from None
-    udp.setblocking(False)
-    with suppress(OSError):
-        udp.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, _RECEIVE_BUFFER_BYTES)
-    return udp
-
-
 class OscServer:
     """Serves `udp` on the host's thread. Extensions add their addresses to `routes`."""
 
@@ -72,36 +50,12 @@ class OscServer:
         self.refused = 0
         self._udp = udp
         self._port = udp.getsockname()[1]
-        self._inbox = Inbox()
-        self._serving = False
         self._error_replies = RateLimit(ERROR_BURST, ERRORS_PER_S)
         self._error_lines = RateLimit(5, 0.5)
-        host.loop.add_reader(udp, self._receive)
+        receiver = Receiver(host.loop, udp, self._handle)
+        self._inbox = receiver.inbox
+        host.exits.callback(receiver.close)
         host.exits.callback(self._say_counts)
-
-    def _receive(self) -> None:
-        inbox = self._inbox
-        for turn in range(_READS_PER_TURN):
-            try:
-                packet, sender = self._udp.recvfrom(MAX_PACKET_BYTES + 1)
-            except BlockingIOError:
-                break
-            except OSError:
-                # Windows reports here that an earlier answer found its client gone.
-                continue
-            if turn or inbox.queues:
-                inbox.add(packet, sender, perf_counter())
-            else:
-                self._handle(packet, sender, perf_counter())
-        if inbox.queues and not self._serving:
-            self._serve()
-
-    def _serve(self) -> None:
-        self._serving = False
-        pause_s = 0.0 if self._inbox.serve_round(self._handle) else _STYLE_POLL_S
-        if self._inbox.queues:
-            self._serving = True
-            self.host.loop.call_at(perf_counter() + pause_s, self._serve)
 
     def _handle(self, packet: bytes, sender: Address, at_s: float) -> bool:
         """False if the packet went back into the inbox, to wait for a style to be encoded."""

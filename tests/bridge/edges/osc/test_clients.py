@@ -7,6 +7,7 @@ import pytest
 from dat_bridge.edges.host import Host
 from dat_bridge.edges.osc import clients
 from dat_bridge.edges.osc.server import OscServer
+from dat_bridge.edges.osc.sockets import MAX_LANES
 from dat_bridge.model.session import Model
 from dat_bridge.settings import Settings
 from tests.support.bridge import Client
@@ -97,3 +98,25 @@ def test_a_full_table_refuses_newcomers_until_someone_has_rested(server, peer, m
     speak("new", "/dat/knob", 1)
     names = [player.name for player in server.host.players.values()]
     assert names == ["OSC playing", "OSC recent", "OSC new"]
+
+
+@pytest.mark.skipif(not MAX_LANES, reason="only Linux can divert a flood")
+def test_a_flood_cannot_fill_the_buffer_that_others_need(server, udp, peer):
+    flooder = Client(udp.getsockname()[1])
+    with flooder.socket:
+        for number in range(200):
+            flooder.send("/dat/set", "seed", number)
+        server.host.loop.turn()
+        udp.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 8192)
+        for number in range(200, 400):
+            flooder.send("/dat/set", "seed", number)
+        with socket.socket(type=socket.SOCK_DGRAM) as rival, pytest.raises(OSError):
+            rival.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+            rival.bind(udp.getsockname())
+
+        seeds = []
+        server.host.observers.append(lambda _, event, __: seeds.append(event.settings.seed))
+        assert replies_to(server, peer, "/dat/ping") == []
+        run_until(server.host, lambda: 399 in seeds)
+        assert seeds == list(range(seeds[0], 400))
+        assert replies_to(server, flooder, "/wrong")[0][0] == "/dat/error"
