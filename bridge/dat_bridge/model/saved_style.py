@@ -7,14 +7,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dat_bridge.errors import UserError
-from dat_bridge.music.chords import CHORD_INDEX, CHORDS
+from dat_bridge.music.chords import CHORD_INDEX, CHORDS, Chord
 from dat_bridge.music.meter import MeterChange, checked_meter
 from dat_bridge.music.midi.read import MAX_BEATS
 from dat_bridge.music.song import ChordSpan, Note, Song
 
 FORMAT_VERSION = 1
 MAX_STYLE_BYTES = 64 * 2**20
-_MAX_Z = 1e3
+_MAX_Z = 100
 
 
 class SavedStyle(NamedTuple):
@@ -64,7 +64,7 @@ def checked_z(values: Any) -> NDArray[np.float32]:
 def _song(record: dict[str, Any]) -> Song:
     meters = [MeterChange(_beat(b), checked_meter(n, d)) for b, n, d in record["meters"]]
     chords = [
-        ChordSpan(_beat(beat), _beat(beats), CHORDS[CHORD_INDEX[root, quality]])  # type: ignore[index]
+        ChordSpan(_beat(beat), _beat(beats), CHORDS[CHORD_INDEX[Chord(root, quality)]])
         for beat, beats, root, quality in record["chords"]
     ]
     melody = [Note(_beat(b), _beat(n), range(128).index(p)) for b, n, p in record["melody"]]

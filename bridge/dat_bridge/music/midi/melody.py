@@ -8,15 +8,10 @@ from collections.abc import Sequence
 from itertools import groupby, pairwise
 
 from dat_bridge.errors import UserError
+from dat_bridge.music.midi.names import is_same_name, name_score, names_drums
 from dat_bridge.music.midi.read import MidiFile, Part
 from dat_bridge.music.midi.texture import Texture, texture
-from dat_bridge.music.song import Note
 
-_MELODY_NAME = re.compile(r"m.{1,2}lod(?!ic)|\b(mel|tune)\b|мелод|旋律|メロ|멜로디")
-_LEAD_NAME = re.compile(r"vocal|voice|gesang|\b(vo[xz]\b|lead|sing|sopran|theme|cant|right|rh\b)")
-_SECOND_LINE_NAME = re.compile(r"counter|harmon(?!i[cu])|\b(bass(?!oon)|back|sub)|副旋律")
-_BACKING_NAME = re.compile(r"accomp|rhythm|\b(chord|pad|comp(ing)?\b|arp|left|lh\b)|伴奏")
-_DRUM_NAME = re.compile(r"drum|\bperc|\bkick|\bsnare|hi.?hat|\bkit\b|\bclick|metronom")
 _BASS_PROGRAMS = range(32, 40)
 _FIRST_EFFECT_PROGRAM = 115
 _MOST_PARTS_LISTED = 20
@@ -32,7 +27,7 @@ def pitched_parts(midi: MidiFile) -> list[Part]:
     return [
         part
         for part in parts
-        if not part.is_percussion and not (several_tracks and _is_named_drums(part))
+        if not part.is_percussion and not (several_tracks and names_drums(part.name))
     ]
 
 
@@ -73,21 +68,6 @@ def describe_part(part: Part, midi: MidiFile) -> str:
     return part_label(part, midi) + (f" ({part.name:.40})" if part.name else "")
 
 
-def sustained(notes: Sequence[Note], pedals: Sequence[tuple[float, float]]) -> tuple[Note, ...]:
-    """One voice as it sounds: under the pedal a note rings until the next."""
-    if not pedals:
-        return tuple(notes)
-    onsets = [*(note.beat for note in notes), math.inf]
-    ringing = []
-    for note in notes:
-        end = note.beat + note.beats
-        index = bisect_left(pedals, (end,)) - 1
-        if index >= 0:
-            end = max(end, min(pedals[index][1], onsets[bisect_left(onsets, end)]))
-        ringing.append(note._replace(beats=end - note.beat))
-    return tuple(ringing)
-
-
 def _matches(word: str, parts: Sequence[Part]) -> list[Part]:
     word = word.strip().casefold()
     if number := re.fullmatch(r"(\d{1,4})(?::(\d{1,2}))?", word):
@@ -95,13 +75,7 @@ def _matches(word: str, parts: Sequence[Part]) -> list[Part]:
         return [
             p for p in parts if p.track == track and p.channel + 1 == int(channel or p.channel + 1)
         ]
-    # Names have no stated encoding, so a letter that did not decode stands for any letter.
-    exact = [
-        part
-        for part in parts
-        if len(part.name.casefold()) == len(word)
-        and all(a in (b, "\ufffd") for a, b in zip(part.name.casefold(), word, strict=True))
-    ]
+    exact = [part for part in parts if is_same_name(part.name, word)]
     return exact or [part for part in parts if word and word in part.name.casefold()]
 
 
@@ -122,11 +96,6 @@ def _is_one_line(channels: Sequence[Part]) -> bool:
     return crowded < (0.25 if rotates else 0.03) * len(notes)
 
 
-def _is_named_drums(part: Part) -> bool:
-    name = name_words(part)
-    return bool(_DRUM_NAME.search(name)) and not re.search("steel|organ", name)
-
-
 def _likeliest(parts: Sequence[Part], midi: MidiFile) -> Part:
     if len(parts) == 1:
         return parts[0]
@@ -137,7 +106,7 @@ def _likeliest(parts: Sequence[Part], midi: MidiFile) -> Part:
         key=lambda part: (
             _tunefulness(texture(part.notes))
             + _instrument_score(part)
-            + (name_score(part) if channels[part.track] == 1 else 0)
+            + (name_score(part.name) if channels[part.track] == 1 else 0)
             + _sung_score(part, midi)
         ),
     )
@@ -154,6 +123,7 @@ def _tunefulness(line: Texture) -> float:
         - 35 * max(0.2 - line.steps, 0)
         - 1.5 * line.leaps
         - 7.0 * line.chords
+        - 15 * max(line.chords - 0.7, 0)
         + 9.0 * min(line.repeats, 0.3)
         - 6.0 * max(line.repeats - 0.5, 0)
         + 1.5 * line.rhythm_variety
@@ -163,20 +133,6 @@ def _tunefulness(line: Texture) -> float:
         + 0.08 * min(line.pitch, 84)
         + 0.03 * line.velocity
     )
-
-
-def name_score(part: Part) -> float:
-    name = name_words(part)
-    if _SECOND_LINE_NAME.search(name):
-        return -10.0
-    if _MELODY_NAME.search(name):
-        return 100.0
-    return -10.0 if _BACKING_NAME.search(name) else 5.0 if _LEAD_NAME.search(name) else 0.0
-
-
-def name_words(part: Part) -> str:
-    """`02_Lead1` as ` lead `."""
-    return re.sub(r"[\d_]+", " ", part.name.casefold())
 
 
 def _instrument_score(part: Part) -> float:

@@ -116,7 +116,9 @@ def _guess_ends(
         if off is not None and (again is None or off <= again):
             yield off
         else:
-            yield _first_after(onsets, on + per_beat // 12) or max(end_tick, on + per_beat)
+            # A track that ends as the note starts says nothing of its length.
+            last = end_tick if end_tick > on else on + per_beat
+            yield _first_after(onsets, on + per_beat // 12) or last
 
 
 def _first_after(ticks: list[int], tick: int) -> int | None:

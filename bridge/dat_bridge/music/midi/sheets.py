@@ -1,28 +1,24 @@
 """MIDI files as songs: a melody alone, or a lead sheet with its chords."""
 
-import re
+import math
+from bisect import bisect_left
+from collections.abc import Sequence
 
 from dat_bridge.errors import UserError
 from dat_bridge.music.meter import COMMON_TIME, Meter
-from dat_bridge.music.midi.melody import (
-    find_melody,
-    name_score,
-    name_words,
-    pitched_parts,
-    sustained,
-)
+from dat_bridge.music.midi.melody import find_melody, pitched_parts
+from dat_bridge.music.midi.names import name_score, names_bass, names_chords
 from dat_bridge.music.midi.read import MidiFile, Part, read_midi
 from dat_bridge.music.midi.texture import is_two_handed, split_hands, texture
 from dat_bridge.music.recognition import recognize_chords
 from dat_bridge.music.song import Note, Song
 
-_CHORD_NAME = re.compile(r"\b(chord|akkord|accords?\b)")
-_BASS_NAME = re.compile(r"\bbass\b")
+_BASS_BELOW_PITCH = 48
 
 
 def melody_song(midi: MidiFile, part: Part) -> Song:
     notes = split_hands(part.notes)[0] if is_two_handed(part.notes) else part.notes
-    return Song(sustained(notes, part.pedals), (), midi.meters, midi.tempos)
+    return Song(_sustained(notes, part.pedals), (), midi.meters, midi.tempos)
 
 
 def read_melody(
@@ -54,16 +50,31 @@ def read_lead_sheet(
     chords = recognize_chords(backing, midi.meters)
     if not chords:
         raise UserError("the file has a melody but no chords")
-    return Song(sustained(melody, lead.pedals), chords, midi.meters, midi.tempos)
+    return Song(_sustained(melody, lead.pedals), chords, midi.meters, midi.tempos)
+
+
+def _sustained(notes: Sequence[Note], pedals: Sequence[tuple[float, float]]) -> tuple[Note, ...]:
+    """One voice as it sounds: under the pedal a note rings until the next."""
+    if not pedals:
+        return tuple(notes)
+    onsets = [*(note.beat for note in notes), math.inf]
+    ringing = []
+    for note in notes:
+        end = note.beat + note.beats
+        index = bisect_left(pedals, (end,)) - 1
+        if index >= 0:
+            end = max(end, min(pedals[index][1], onsets[bisect_left(onsets, end)]))
+        ringing.append(note._replace(beats=end - note.beat))
+    return tuple(ringing)
 
 
 def _backing_parts(midi: MidiFile, lead: Part) -> list[Part]:
     """Those named for chords and bass if there are such, and never one that doubles the tune."""
     tune = _onsets(lead)
     parts = [p for p in pitched_parts(midi) if p[:2] != lead[:2] and not _doubles(p, tune)]
-    if not any(_CHORD_NAME.search(name_words(part)) for part in parts):
+    if not any(names_chords(part.name) for part in parts):
         return parts
-    return [p for p in parts if any(n.search(name_words(p)) for n in (_CHORD_NAME, _BASS_NAME))]
+    return [part for part in parts if names_chords(part.name) or names_bass(part.name)]
 
 
 def _doubles(part: Part, tune: set[tuple[int, int]]) -> bool:
@@ -77,8 +88,10 @@ def _onsets(part: Part) -> set[tuple[int, int]]:
 
 def _is_accompaniment(lead: Part, *, alone: bool) -> bool:
     """Even the likeliest part may be block chords, an arpeggio or a bass line."""
-    if name := name_score(lead):
-        return name < 0 and (not alone or bool(_CHORD_NAME.search(name_words(lead))))
+    if name := name_score(lead.name):
+        return name < 0 and (not alone or names_chords(lead.name))
     line = texture(lead.notes)
     is_arpeggio = line.steps + line.repeats < 0.15 and line.rhythm_variety < 0.15
-    return line.chords > 0.8 or (alone and is_arpeggio and not is_two_handed(lead.notes))
+    if alone:
+        return line.chords > 0.8 or (is_arpeggio and not is_two_handed(lead.notes))
+    return line.chords > 0.8 or line.pitch < _BASS_BELOW_PITCH

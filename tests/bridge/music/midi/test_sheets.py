@@ -55,6 +55,17 @@ def test_chords_with_no_melody(play):
     assert (song.melody, song.chords) == ((), chords)
 
 
+def test_a_bass_line_is_no_melody():
+    song = read_lead_sheet(midi_file(played(bass(TUNE.chords)), played(BLOCKS)))
+    assert (song.melody, song.chords) == ((), TUNE.chords)
+
+
+def test_a_tune_of_leaps_over_chords_struck_on_every_beat():
+    bugle = tuple(note._replace(pitch=note.pitch + 12) for note in arpeggio(TUNE.chords)[::2])
+    comping = [n._replace(beat=n.beat + i, beats=1) for n in BLOCKS for i in range(int(n.beats))]
+    assert read_lead_sheet(midi_file(played(comping), played(bugle))).melody == bugle
+
+
 @pytest.mark.parametrize(
     "content",
     [

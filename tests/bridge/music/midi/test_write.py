@@ -9,7 +9,16 @@ from dat_bridge.music.midi.sheets import read_lead_sheet
 from dat_bridge.music.midi.write import Track, add_tracks, write_midi, write_song
 from dat_bridge.music.song import Note
 from dat_bridge.tunes import TUNES
-from tests.support.midi_files import EXACT_FORMS, LOOSE_FORMS, MELODY, loaded, midi_file, played
+from tests.support.midi_files import (
+    EXACT_FORMS,
+    LOOSE_FORMS,
+    MELODY,
+    header,
+    loaded,
+    midi_file,
+    played,
+    track,
+)
 
 ADDED = [
     Track("Chords", 0, [Note(0, 4, 60)], 4, [(0, "C")]),
@@ -33,7 +42,7 @@ def test_original_tracks_are_kept_byte_for_byte_and_new_ones_take_free_channels(
     assert result[14:].startswith(content[14:])
     midi = loaded(result)
     assert midi.type == 1
-    assert [track.name for track in midi.tracks[1:]] == ["Chords", "Bass"]
+    assert [each.name for each in midi.tracks[1:]] == ["Chords", "Bass"]
     programs = [(m.channel, m.program) for m in midi if m.type == "program_change"]
     assert programs == [(4, 4), (5, 32)]
 
@@ -43,7 +52,7 @@ def test_with_no_channel_free_no_original_sound_is_changed():
         played(MELODY[: 2 if channel in (7, 9, 12) else None], channel) for channel in range(16)
     ]
     midi = loaded(add_tracks(read_midi(midi_file(*parts)), ADDED))
-    added = [(m.type, m.channel) for track in midi.tracks[16:] for m in track if not m.is_meta]
+    added = [(m.type, m.channel) for each in midi.tracks[16:] for m in each if not m.is_meta]
     assert added == [("note_on", 7), ("note_off", 7), ("note_on", 12), ("note_off", 12)]
 
 
@@ -62,6 +71,12 @@ def test_what_strict_readers_reject_is_mended(form):
     struck = [m.note for m in original if m.type == "note_on" and m.velocity]
     assert struck == [note.pitch for note in MELODY]
     assert original[-1].type == "end_of_track"
+
+
+def test_a_silence_too_long_for_one_delta_time():
+    midi = read_midi(header(1, division=30_000) + track([]))
+    notes = (Note(10_000, 1, 60),)
+    assert read_midi(add_tracks(midi, [Track("", 0, notes)])).parts[0].notes == notes
 
 
 @settings(derandomize=True, max_examples=100, deadline=None)
