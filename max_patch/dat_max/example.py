@@ -8,7 +8,7 @@ _TITLE = "Auld Lang Syne"
 _TUNE = TUNES[_TITLE]
 _METER = _TUNE.meters[0].meter
 _BEAT_MS = round(60_000 / _TUNE.tempos[0].tempo_bpm)
-_REPLY_PORT = 21601
+_REPLY_PORT = 21610
 _RELEASE = 0  # In place of a pitch.
 _HELP = (
     f"Run dat-bridge in a terminal, then switch on. Each bar of {_TITLE} goes to the bridge as "

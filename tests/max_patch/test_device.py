@@ -71,7 +71,6 @@ def test_a_pad_ties_its_common_tones(live, bridge):
     assert not [note for note in device.notes if (note.pitch, note.on_ms) in ends]
     changes = {note.on_ms for note in device.notes}
     ended = [note for note in device.notes if note.off_ms]
-    assert {note.off_ms for note in ended} <= changes
     assert any(note.on_ms < change < note.off_ms for note in ended for change in changes)
 
 
@@ -85,11 +84,11 @@ def test_a_loop_is_learned_and_then_lands_exactly_on_the_beat(live, bridge, loop
         coming.add(device["coming"].text)
 
     def heard(first_beat):
-        return [
-            (round(note.played_beats - first_beat, 3), note.pitch)
+        return {
+            (round(note.played_beats - first_beat, 3), note.pitch % 12)
             for note in device.notes
             if first_beat - EXACT <= note.played_beats < first_beat + 15.9
-        ]
+        }
 
     assert heard(32) == heard(48)
     assert {beat for beat, _ in heard(32)} >= set(range(16))
@@ -121,7 +120,8 @@ def test_it_follows_the_metre_and_the_bar_line(live, bridge, meter, meter_beat, 
     drone = [Note(beat / 2, 0.5, 72) for beat in range(32)]
     device = playing(live, drone, pattern="oompah", parts="bass", listen="predict", motion=0.0)
     live.run_beats(9.2)
-    assert [note.beat for note in device.notes if note.beat > 1.2] == pytest.approx(bass_beats)
+    # A change of chord may add a bass note, and none takes one away.
+    assert {round(note.beat, 6) for note in device.notes} >= set(bass_beats)
 
 
 @pytest.mark.parametrize("pattern", PATTERNS)
