@@ -1,11 +1,15 @@
+import re
 import zipfile
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from dat_bridge.errors import UserError
 from dat_bridge.music.keys import parse_key
 from dat_bridge.music.meter import Meter
 from dat_bridge.music.symbols import parse_chord
+from dat_training.corpora import load_corpora
 from dat_training.corpora.musicxml import read_musicxml
 from dat_training.corpora.sheet import MAX_FILE_BYTES
 
@@ -125,3 +129,24 @@ def test_refusals_name_their_cause(song, text, cause):
 def test_an_archive_is_not_inflated_past_the_limit(song):
     with pytest.raises(UserError, match="larger than"):
         song(" " * (MAX_FILE_BYTES + 1), zipped=True)
+
+
+ODD_VALUES = ["", "0", "-6", "1e-300", "1e8", "inf", "1.5", "H", "3+2"]
+
+
+@settings(derandomize=True, max_examples=200, deadline=None)
+@given(st.lists(st.tuples(st.integers(0, 99), st.sampled_from(ODD_VALUES)), max_size=3))
+def test_odd_values_give_an_orderly_song_or_a_reason(tmp_path_factory, edits):
+    offset = harmony("C", "minor", "<offset>6</offset>")
+    bars = [harmony() + note("C", 1), offset + note("F") + REPEAT, note("A", 1) + note("G", 2)]
+    pieces = re.split(r"(?<=>)([^<]+)(?=</)", score(bars))
+    for place, value in edits:
+        pieces[1 + 2 * (place % (len(pieces) // 2))] = value
+    folder = tmp_path_factory.getbasetemp() / "odd-values"
+    folder.mkdir(exist_ok=True)
+    (folder / "tune.xml").write_text("".join(pieces))
+    skipped = []
+    sheets = load_corpora([folder], on_skip=skipped.append)
+    assert len(sheets) + len(skipped) == 1
+    for sheet in sheets:
+        assert all(span.beats > 0 <= span.beat for span in (*sheet.song.melody, *sheet.song.chords))

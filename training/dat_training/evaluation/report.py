@@ -72,7 +72,8 @@ def evaluate(
         player = Player(Styles(model), settings, tuple(modes), knows_key, progress.update)
         for corpus in dict.fromkeys(sheet.corpus for sheet in chosen):
             songs = [sheet.song for sheet in chosen if sheet.corpus == corpus]
-            songs = songs[:: -(-len(songs) // (most_songs or len(songs)))]
+            count = min(len(songs), most_songs or len(songs))
+            songs = [songs[index * len(songs) // count] for index in range(count)]
             report["corpora"][corpus] = {
                 "songs": len(songs),
                 "unseen": corpus not in learnt,
