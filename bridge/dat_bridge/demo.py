@@ -1,6 +1,5 @@
 """Start the real bridge, play a tune into it over OSC while the knob turns, and keep the result."""
 
-import os
 import re
 import socket
 import subprocess
@@ -16,7 +15,7 @@ from time import perf_counter
 from dat_bridge.atomic import write_atomically
 from dat_bridge.edges.loop import Loop
 from dat_bridge.edges.osc.packets import MAX_PACKET_BYTES, Argument, decode, encode
-from dat_bridge.edges.system import stop_on_signals
+from dat_bridge.edges.system import has_desktop, stop_on_signals
 from dat_bridge.edges.terminal import knob_gauge
 from dat_bridge.errors import UserError, exit_on_error
 from dat_bridge.music.midi.write import ACOUSTIC_BASS, PIANO, Track, write_midi
@@ -27,6 +26,7 @@ from dat_bridge.tunes import TUNES
 _BPM = Setting(
     "bpm", "bpm", Number(40, 1000), "the tempo to play at; the file keeps the tune's own"
 )
+_PANEL_FLAGS = ("--panel", "--panel-port", "0")
 _CHORD_VELOCITY, _BASS_VELOCITY = 54, 70
 
 
@@ -118,12 +118,6 @@ class Performance:
         return write_midi(tracks, song.meters, song.tempos)
 
 
-def has_desktop() -> bool:
-    if sys.platform in ("darwin", "win32"):
-        return "SSH_CONNECTION" not in os.environ
-    return bool(os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY"))
-
-
 @contextmanager
 def _bridge(*flags: str) -> Iterator[socket.socket]:
     """A socket connected to a bridge of our own."""
@@ -157,7 +151,7 @@ def main(argv: Sequence[str] | None = None) -> None:
     with_panel = has_desktop() and not flags.terminal
     with exit_on_error():
         tempo_bpm, settings = _BPM.parse(flags.bpm), Settings()
-        with _bridge(*["--panel"] * with_panel) as udp:
+        with _bridge(*(_PANEL_FLAGS if with_panel else ())) as udp:
             print(
                 f"\n{flags.tune}: the bridge is told the key, and hears each note as it is played."
             )

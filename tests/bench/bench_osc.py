@@ -1,4 +1,4 @@
-"""Round trips over loopback, each beside a bare echo that sleeps and wakes just as the bridge does."""
+"""Round trips over loopback, each beside a bare echo that is woken the same way."""
 
 import random
 import select

@@ -30,7 +30,7 @@ def looped(song, beats):
 
 
 def damaged(packets, beats, draw):
-    """Some lost, some doubled, and some late by up to 1.5 beats. The first and last bars are whole."""
+    """Some lost, some doubled, some up to 1.5 beats late. The first and last bars are whole."""
     for beat, packet in packets:
         share = FAULT_SHARE if 4 <= beat < beats - 4 else 0
         if draw.random() >= share:

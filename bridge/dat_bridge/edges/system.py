@@ -1,6 +1,7 @@
 """What the process asks of Python and of the operating system while it plays."""
 
 import gc
+import os
 import signal
 import sys
 from collections.abc import Iterator
@@ -39,3 +40,9 @@ def prepare_to_play() -> None:
         # Lets the console on standard output obey the terminal view's escape codes.
         kernel = ctypes.windll.kernel32
         kernel.SetConsoleMode(kernel.GetStdHandle(-11), 7)
+
+
+def has_desktop() -> bool:
+    if sys.platform in ("darwin", "win32"):
+        return "SSH_CONNECTION" not in os.environ
+    return bool(os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY"))

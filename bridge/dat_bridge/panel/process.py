@@ -12,7 +12,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from dat_bridge.demo import has_desktop
+from dat_bridge.edges.system import has_desktop
 from dat_bridge.errors import UserError, exit_on_error
 from dat_bridge.panel.relay import Relay
 

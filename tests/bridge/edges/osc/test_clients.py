@@ -1,9 +1,12 @@
 """Clients that come, go and vanish, with the server in this process."""
 
+import re
 import socket
+from pathlib import Path
 
 import pytest
 
+from dat_bridge.edges.device import Devices
 from dat_bridge.edges.host import Host
 from dat_bridge.edges.osc import clients
 from dat_bridge.edges.osc.server import OscServer
@@ -120,3 +123,9 @@ def test_a_flood_cannot_fill_the_buffer_that_others_need(server, udp, peer):
         run_until(server.host, lambda: 399 in seeds)
         assert seeds == list(range(seeds[0], 400))
         assert replies_to(server, flooder, "/wrong")[0][0] == "/dat/error"
+
+
+def test_the_manual_lists_every_address(server):
+    Devices(server)
+    manual = (Path(__file__).parents[4] / "docs" / "osc.md").read_text("utf-8")
+    assert set(server.routes) <= set(re.findall(r"(?m)^\| `(/dat/[\w/]+)", manual))
