@@ -1,6 +1,7 @@
 """An engine on a virtual clock, and the events that a live player would send it."""
 
 from functools import cache
+from random import Random
 
 from dat_bridge.engine.engine import Engine
 from dat_bridge.engine.events import Answer, Beat, Configure, MelodyNote, Sound
@@ -96,3 +97,12 @@ def ticks(beats, beat_s=0.5, meter=COMMON_TIME, counted=False):
         Beat(index * beat_s, beat, 60 / beat_s, meter, None, index if counted else None)
         for index, beat in enumerate(beats)
     ]
+
+
+def wandering(count, seed=0):
+    """Pitches in C major that never settle into a loop."""
+    chance, scale = Random(seed), (60, 62, 64, 65, 67, 69, 71, 72, 74, 76)
+    pitches = []
+    while len(pitches) < count:
+        pitches.append(chance.choice([pitch for pitch in scale if pitch not in pitches[-3:]]))
+    return pitches

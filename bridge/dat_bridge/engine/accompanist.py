@@ -195,7 +195,7 @@ class Accompanist:
             chord = chords[NO_NEW_NOTE if pitch is None else pitch % 12]
         if self._ending:
             chord, self.holding = _as_tonic(chord, self._ending), True
-        self._kept = replay or chord
+        self._kept = chord
         return chord
 
     def _enters(self) -> bool:

@@ -131,7 +131,10 @@ class Conductor:
         transport = self.transport
         beats = transport.gap_beats
         heard = self.listener.close(transport.time_at(ahead - beats), due_s, beats)
-        self.accompanist.advance(heard, transport.pulse)
+        accompanist, pulse = self.accompanist, transport.pulse
+        accompanist.advance(heard, pulse)
+        if pulse.in_bar == 0 and accompanist.settings.listen in ("bar", "ahead"):
+            accompanist.loop.guess(pulse.meter.bar_pulses)
         self.is_prepared = True
         self.reconsider()
 

@@ -7,13 +7,17 @@ from dat_bridge.engine.loops import onsets
 from dat_bridge.music.frames import HELD, ONSET, REST, Frame
 from dat_bridge.music.keys import KEYS, Key
 
-# Log-odds of each degree sounding, and of ending a tune: rounded from folk and popular songs.
-_SOUNDING = {
-    False: (-1.6, -6.0, -1.9, -5.2, -1.7, -2.7, -5.5, -1.7, -5.7, -2.2, -5.2, -2.9),
-    True: (-1.5, -5.7, -2.2, -1.8, -5.2, -2.1, -5.5, -1.7, -3.6, -4.4, -2.3, -4.2),
-}
-_ENDING = (0.0, -8.0, -3.5, -2.5, -2.5, -4.5, -8.0, -2.5, -5.0, -3.5, -4.5, -4.5)
-_SOUNDING_WEIGHT = 20
+# Log-probability that each degree sounds, and that it ends the tune, in major and in minor.
+# Counted in the training songs of POP909 and OpenEWLD.
+_SOUNDING = (
+    (-1.6, -5.4, -1.9, -4.8, -1.7, -2.9, -4.8, -1.7, -4.9, -2.0, -5.1, -2.8),
+    (-1.4, -6.8, -2.6, -2.0, -5.6, -1.9, -6.0, -1.5, -3.7, -5.6, -2.2, -5.1),
+)
+_ENDING = (
+    (-0.2, -5.2, -3.6, -5.6, -3.7, -3.8, -6.3, -3.4, -6.3, -3.4, -6.3, -4.5),
+    (-0.3, -5.6, -4.5, -2.1, -4.9, -3.4, -5.6, -3.8, -5.6, -4.9, -3.6, -4.5),
+)
+_SOUNDING_WEIGHT = 5
 _VOTE_WEIGHT = 3
 
 
@@ -52,6 +56,7 @@ def _likeliest_key(frames: Sequence[Frame], estimates: Sequence[Key], last: int)
         odds = _SOUNDING[key.minor]
         fit = sum(count * odds[tone - key.tonic] for tone, count in enumerate(steps)) / sum(steps)
         vote = votes[key] / max(len(estimates), 16)
-        return _SOUNDING_WEIGHT * fit + _VOTE_WEIGHT * vote + _ENDING[last - key.tonic]
+        ending = _ENDING[key.minor][last - key.tonic]
+        return _SOUNDING_WEIGHT * fit + _VOTE_WEIGHT * vote + ending
 
     return max(KEYS, key=score)

@@ -200,7 +200,10 @@ class Engine:
         latest = self._latest
         # An early rest is still to come, so the chord before it has not been released yet.
         if latest and (latest.voicing or (latest.released and latest.due_s > event.at_s)):
-            self._outputs.append(Release(event.at_s, latest.pulse.beat + latest.pulse.beats))
+            past_beats = min(
+                (event.at_s - latest.due_s) * latest.tempo_bpm / 60, latest.pulse.beats
+            )
+            self._outputs.append(Release(event.at_s, latest.pulse.beat + past_beats))
         self._before = self._latest = None
         self._accompanist.fall_silent()
         conductor.listener = Listener()

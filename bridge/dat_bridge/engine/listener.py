@@ -8,18 +8,24 @@ from collections import deque
 from collections.abc import Iterable
 
 from dat_bridge.engine.accompanist import LEAD_BEATS
-from dat_bridge.music.frames import TOGETHER_BEATS, Frame, Framer
+from dat_bridge.music.frames import STEPS, TOGETHER_BEATS, Frame, Framer
 from dat_bridge.music.meter import COMMON_TIME, Pulse
 
 MAX_PENDING_NOTES = 512
 
 # In a pulse shorter than this a note's time is noise, and it goes to the nearer end.
 _SHORTEST_PULSE_S = 0.02
+_CLOSING_SHARE = 1 - 0.5 / STEPS
 
 
-def closing_beats(pulse_beats: float) -> float:
-    """How long before the next pulse a frame closes. Later notes count as on that pulse."""
-    return LEAD_BEATS * max(pulse_beats, 1.0) + 1e-6
+def heard_span(start_beat: float, beats: float) -> tuple[Pulse, float]:
+    """A pulse as it is framed, and the beat from which a note counts as on the next pulse.
+
+    A short pulse is squeezed, so that its frame too is complete by the time `predict` decides.
+    """
+    if beats < 1:
+        beats = max(beats - LEAD_BEATS, 0.0) / _CLOSING_SHARE
+    return Pulse(start_beat, beats, 0, 0, COMMON_TIME), start_beat + beats * _CLOSING_SHARE - 1e-6
 
 
 def melody_pitch(
@@ -45,12 +51,12 @@ class Listener:
         """The frame of the pulse between these times. Its last moments' notes stay pending."""
         pending, framer, start = self.pending, self._framer, self._beat
         span_s = max(end_s - start_s, 1e-9)
-        last = beats - closing_beats(beats)
+        pulse, closing = heard_span(start, beats)
         while pending:
             at_s, pitch, velocity = pending[0]
-            share = max(at_s - start_s, 0.0) / span_s
+            share = (at_s - start_s) / span_s
             offset = beats * (round(share) if velocity and span_s < _SHORTEST_PULSE_S else share)
-            if offset >= last:
+            if start + offset >= closing:
                 break
             pending.popleft()
             if velocity:
@@ -58,7 +64,7 @@ class Listener:
             else:
                 framer.note_off(start + offset, pitch)
         self._beat += beats
-        return framer.take(Pulse(start, beats, 0, 0, COMMON_TIME))
+        return framer.take(pulse)
 
     def pitch_until(self, until_s: float, beat_s: float) -> int | None:
         """The melody note struck since the last frame closed, if any."""

@@ -16,9 +16,8 @@ MAX_LOOP_NOTES = 2048
 _SLACK_STEPS = 1
 _MAX_TRIES = 24
 _TRIM = 256
-# Any tune repeats a note or two by chance. That is a loop only if it is this long in either way.
-_CONVINCING_NOTES = 4
-_CONVINCING_PULSES = 8
+_OPENING_NOTES = 4
+_OPENING_BARS = 4
 
 
 @lru_cache(maxsize=4096)
@@ -72,7 +71,7 @@ class Loop:
             del pitches[: -2 * MAX_LOOP_NOTES], steps[: -2 * MAX_LOOP_NOTES]
 
     def expect(self, pulses: int) -> bool:
-        """Take the last `pulses` as a loop, unheard. Its next pass gets fresh chords."""
+        """Take the last `pulses` as a loop, unheard. Chords replay once it has repeated."""
         if pulses == self.pulses:
             return True
         if not 0 < pulses <= min(len(self._frames), MAX_LOOP_PULSES):
@@ -80,8 +79,8 @@ class Loop:
         notes = sum(len(onsets(frame)) for frame in self._frames[-pulses:])
         if not 0 < notes <= MAX_LOOP_NOTES:
             return False
-        self.pulses, self._notes, self._run = pulses, notes, notes
-        self.forget_chords()
+        self.pulses, self._notes = pulses, notes
+        self._run = self._matching_run(notes, pulses)
         return True
 
     def offer(self, pulses: int) -> None:
@@ -89,8 +88,20 @@ class Loop:
         if pulses != self._offered_pulses and self.expect(pulses):
             self._offered_pulses = pulses
 
+    def guess(self, bar_pulses: int) -> None:
+        """At a bar line: a melody that has just repeated its opening is probably a looping clip."""
+        frames, age = self._frames, (self._step - self._marked_step) // STEPS
+        if self.pulses or age > len(frames):
+            return
+        for count in range(bar_pulses, min(_OPENING_BARS * bar_pulses, age // 2) + 1, bar_pulses):
+            opening = list(map(onsets, frames[-age : count - age]))
+            if sum(map(len, opening)) >= _OPENING_NOTES:
+                if opening == list(map(onsets, frames[-count:])):
+                    self.expect(age - count)
+                return
+
     def mark(self, pulses_on: int) -> None:
-        """A loop that is learned on request starts this far from now."""
+        """The playing, or a loop to be learned on request, starts this far from now."""
         self._marked_step = self._step + pulses_on * STEPS
 
     def learn(self, pulses_on: int) -> None:
@@ -102,7 +113,7 @@ class Loop:
             self.mark(pulses_on)
 
     def drop(self) -> None:
-        self.pulses = self._run = 0
+        self.pulses = self._notes = self._run = 0
 
     def forget_chords(self) -> None:
         self._chords.clear()
@@ -115,7 +126,7 @@ class Loop:
 
     def replay(self, future: Sequence[Frame]) -> Chord | None:
         """The chord of one period ago, unless the melody that is known to come leaves the loop."""
-        if not 0 < self.pulses <= len(self._chords):
+        if self._run < self._notes or not 0 < self.pulses <= len(self._chords):
             return None
         if future:
             looped = self.future(len(future))
@@ -144,7 +155,7 @@ class Loop:
         """Look for a period longer than the present run, which outranks the loop inside it."""
         pitches, steps = self.pitches, self._steps
         count = len(pitches)
-        notes = self._run + 1
+        notes = max(self._run, self._notes) + 1
         has_shorter_period = False
         for _ in range(_MAX_TRIES):
             if 2 * notes > count:
@@ -159,9 +170,10 @@ class Loop:
                 pulses = (steps[-1] - steps[-1 - notes] + STEPS // 2) // STEPS
                 run = self._matching_run(notes, pulses) if 0 < pulses <= MAX_LOOP_PULSES else 0
                 if run >= notes:
-                    # A figure of a beat or two waits for a multiple that fills whole bars.
-                    fits = pulses % bar_pulses == 0 or (pulses > 2 and not has_shorter_period)
-                    if fits and _is_convincing(run, pulses):
+                    # Any tune repeats a note by chance, and a figure of a beat or two is taken
+                    # as a loop only in a multiple that fills whole bars.
+                    is_long = min(pulses, run) > 2 and not has_shorter_period
+                    if is_long or (run > 1 and pulses % bar_pulses == 0):
                         self.pulses, self._notes, self._run = pulses, notes, run
                         notes = run
                     has_shorter_period = True
@@ -177,10 +189,6 @@ class Loop:
         ):
             index -= 1
         return len(steps) - 1 - index
-
-
-def _is_convincing(run: int, pulses: int) -> bool:
-    return run >= _CONVINCING_NOTES or (run > 1 and pulses >= _CONVINCING_PULSES)
 
 
 def _tune(frames: Sequence[Frame]) -> list[int]:

@@ -12,7 +12,7 @@ from dat_bridge.engine.accompanist import FOLLOW_WAIT_S, LEAD_BEATS, Accompanist
 from dat_bridge.engine.bars import Bars, play_known
 from dat_bridge.engine.ending import final_pulse, tune_key
 from dat_bridge.engine.events import Answer, Sound, Z
-from dat_bridge.engine.listener import closing_beats, melody_pitch
+from dat_bridge.engine.listener import heard_span, melody_pitch
 from dat_bridge.engine.scheduler import Scheduler
 from dat_bridge.engine.steering import Steering
 from dat_bridge.errors import UserError
@@ -22,11 +22,10 @@ from dat_bridge.music.chords import Chord
 from dat_bridge.music.frames import SILENT_FRAME, Framer, melody_frames
 from dat_bridge.music.keys import Key
 from dat_bridge.music.meter import Pulse, pulses
+from dat_bridge.music.midi.read import MAX_BEATS
 from dat_bridge.music.song import ChordSpan, Note, Song
 from dat_bridge.music.spelling import chord_symbol
 from dat_bridge.settings import Settings
-
-MAX_SONG_BEATS = 200_000
 
 
 class ChordChange(NamedTuple):
@@ -103,8 +102,8 @@ def play_song(
 def _grid(song: Song) -> list[Pulse]:
     """Whole bars, from the first note's to the last one's. A sliver over a bar line opens none."""
     end_beat = max([note.beat + max(note.beats, 2 * LEAD_BEATS) for note in song.melody])
-    if not end_beat <= MAX_SONG_BEATS:
-        raise UserError(f"the melody is {end_beat:g} beats long; the limit is {MAX_SONG_BEATS:,}")
+    if not end_beat <= MAX_BEATS:
+        raise UserError(f"the melody is {end_beat:g} beats long; the limit is {MAX_BEATS:,}")
     grid: list[Pulse] = []
     for pulse in pulses(song.meters, math.inf):
         if pulse.in_bar == 0:
@@ -125,7 +124,7 @@ def _play_as_live(accompanist: Accompanist, song: Song, grid: list[Pulse]) -> It
     for pulse in grid:
         beat = pulse.beat
         if previous:
-            closing = beat - closing_beats(previous.beats)
+            previous, closing = heard_span(previous.beat, previous.beats)
             while starts[fed] < closing:
                 start, beats, pitch, _ = melody[fed]
                 framer.note_on(start, pitch, start + beats)

@@ -1,0 +1,166 @@
+"""Any order of anything: every note-on gets its note-off, and each beat is answered once."""
+
+import contextlib
+import math
+from collections import Counter
+
+from hypothesis import settings
+from hypothesis import strategies as st
+from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule
+
+from dat_bridge.engine import events
+from dat_bridge.engine.events import Beat, Release
+from dat_bridge.errors import UserError
+from dat_bridge.music.meter import parse_meter
+from dat_bridge.settings import LISTEN_MODES, PARTS, PATTERNS, VOICINGS
+from tests.support.rehearsal import Rehearsal, tune
+
+pitches = st.sampled_from([0, 48, 55, 60, 62, 64, 67, 127])
+velocities = st.sampled_from([0, 1, 80, 127])
+tempos = st.sampled_from([30, 120, 400])
+changes = st.sampled_from(
+    [
+        *(("listen", mode) for mode in LISTEN_MODES),
+        *(("pattern", pattern) for pattern in PATTERNS),
+        *(("voicing", voicing) for voicing in VOICINGS),
+        *(("parts", parts) for parts in PARTS),
+        *[("knob", 1), ("motion", 1), ("swing", 1), ("latency", 100), ("variety", 1)],
+        *[("register", -12), ("register", 12), ("key", "F#m"), ("meter", "7/8")],
+    ]
+)
+
+
+class Gig(RuleBasedStateMachine):
+    """The rehearsal itself fails on a note struck twice, or released without ringing."""
+
+    @initialize(listen=st.sampled_from(LISTEN_MODES), pattern=st.sampled_from(PATTERNS))
+    def begin(self, listen, pattern):
+        self.played = Rehearsal(listen=listen, pattern=pattern)
+        self.meter, self.tempo_bpm = parse_meter("4/4"), 120
+        self.beat = self.count = 0
+        self.sent = []
+        self.owed = []  # (count, beat) of ticks that fall on a pulse
+        self.interruptions = []
+
+    def send(self, kind, *fields):
+        self.played.send(kind(self.played.now_s, *fields))
+
+    @rule(seconds=st.sampled_from([0.001, 0.02, 0.1, 0.45, 3.0]))
+    def wait(self, seconds):
+        self.played.wait_until(self.played.now_s + seconds)
+
+    @rule(pitch=pitches, velocity=velocities, channel=st.integers(0, 1))
+    def melody(self, pitch, velocity, channel):
+        self.send(events.MelodyNote, pitch, velocity, channel)
+
+    @rule(pitch=pitches, velocity=velocities)
+    def left_hand(self, pitch, velocity):
+        self.send(events.LeftHandNote, pitch, velocity)
+
+    @rule(kind=st.sampled_from([events.Sustain, events.Hold]), on=st.booleans())
+    def switch(self, kind, on):
+        self.send(kind, on)
+
+    @rule(
+        phrase=st.lists(st.none() | pitches, min_size=1, max_size=4),
+        times=st.integers(1, 4),
+        wraps=st.booleans(),
+        pace=st.sampled_from([1, 1, 1, 0.001, 0.8, 1.3]),
+    )
+    def play(self, phrase, times, wraps, pace):
+        first = self.beat
+        for _ in range(times):
+            self.beat = first if wraps else self.beat
+            for pitch in phrase:
+                if pitch is not None:
+                    self.send(events.MelodyNote, pitch, 80)
+                self.tick()
+                self.wait(pace * 60 / self.tempo_bpm)
+
+    def tick(self):
+        fields = self.beat, self.tempo_bpm, self.meter, self.beat % self.meter.bar_beats, self.count
+        self.send(Beat, *fields)
+        self.sent.append((self.played.now_s, fields))
+        if fields[3] % self.meter.pulse_beats == 0:
+            self.owed.append((self.count, self.beat))
+        self.beat, self.count = self.beat + 1, self.count + 1
+
+    @rule(back=st.integers(1, 3))
+    def resend_a_tick(self, back):
+        if len(self.sent) >= back and not self.interruptions:
+            at_s, fields = self.sent[-back]
+            if self.played.now_s - at_s < 1:
+                self.send(Beat, *fields)
+
+    @rule()
+    def lose_a_tick(self):
+        self.beat, self.count = self.beat + 1, self.count + 1
+
+    @rule(beat=st.sampled_from([-4, 0, 3, 16, 99_999]), tempo_bpm=tempos)
+    def jump(self, beat, tempo_bpm):
+        self.beat, self.tempo_bpm = beat, tempo_bpm
+
+    @rule(meter=st.sampled_from(["4/4", "3/4", "6/8", "7/8", "1/32"]))
+    def change_meter(self, meter):
+        self.meter = parse_meter(meter)
+
+    @rule(change=changes)
+    def change_setting(self, change):
+        self.played.send(self.played.setting(self.played.now_s, *change))
+
+    @rule(kind=st.sampled_from([events.Panic, events.AllKeysUp, events.LearnLoop]))
+    def press(self, kind):
+        self.send(kind)
+        assert kind is not events.Panic or not self.played.ringing
+
+    @rule(kind=st.sampled_from([events.Stop, events.Reset]))
+    def end(self, kind):
+        self.interruptions.append(self.count)
+        self.send(kind)
+        assert not self.played.ringing
+
+    @rule(tempo_bpm=st.none() | tempos)
+    def idle(self, tempo_bpm):
+        self.interruptions.append(None)
+        self.send(events.IdleTempo, tempo_bpm)
+
+    @rule(index=st.integers(0, 9), use_pedal=st.booleans())
+    def other_clock(self, index, use_pedal):
+        self.interruptions.append(None)
+        if use_pedal:
+            self.send(events.Tap, self.tempo_bpm)
+        else:
+            self.send(events.Bar, index, tune([60, 62]))
+
+    @invariant()
+    def can_be_looked_at(self):
+        status = self.played.engine.status(self.played.now_s)
+        assert bool(status.chord) == bool(status.symbol) == bool(status.notes)
+
+    def teardown(self):
+        if not hasattr(self, "played"):
+            return
+        played = self.played
+        with contextlib.suppress(UserError):
+            played.engine.played()
+        self.send(events.Stop)
+        assert not played.ringing
+        assert played.engine.deadline_s == math.inf
+        told = [o for _, o in played.log if isinstance(o, events.Answer | Release)]
+        assert not told or not getattr(told[-1], "voicing", None)
+        answered = Counter((answer.count, answer.pulse.beat) for answer in played.answers)
+        for tick in self.owed:
+            assert answered[tick] >= 1
+            # A clock that starts afresh is answered afresh, even for a pulse decided early.
+            restarts = tick[0] in self.interruptions or None in self.interruptions
+            assert answered[tick] == 1 or restarts or self.follows_silence(tick[0])
+
+    def follows_silence(self, count):
+        times_s = [at_s for at_s, fields in self.sent if fields[-1] <= count][-2:]
+        return times_s[-1] - times_s[0] >= 2 - 1e-9
+
+
+TestGig = Gig.TestCase
+TestGig.settings = settings(
+    derandomize=True, max_examples=120, stateful_step_count=40, deadline=None, database=None
+)
