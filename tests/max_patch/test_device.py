@@ -92,7 +92,7 @@ def test_a_loop_is_learned_and_then_lands_exactly_on_the_beat(live, bridge, loop
 
     assert heard(32) == heard(48)
     assert {beat for beat, _ in heard(32)} >= set(range(16))
-    assert all(off_grid(note, 2) < EXACT for note in device.notes if note.played_beats > 31.9)
+    assert all(off_grid(note, 2) < EXACT for note in device.notes if note.played_beats > 23.9)
     assert "Loop learned: 16 beats" in device["status"].text
     assert len(coming - {protocol.NO_SYMBOL}) > 1
 

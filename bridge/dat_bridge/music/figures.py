@@ -64,6 +64,8 @@ def bar_figure(pattern: str, meter: Meter) -> BarFigure:
     chords, bass = (
         "".join(line.split()[cell] for cell in cells) for line in _CHORDS_AND_BASS[pattern]
     )
+    if cells[0] == _SIX_EIGHT and not meter.is_compound:
+        bass = bass.replace("f", "r")  # In 15/8 the pulses are quarters, which a fifth would cross.
     since_strong: list[int] = []
     for cell in cells:
         halves = 2 if cell in (_FOUR, _TWELVE_EIGHT) else 1

@@ -1,5 +1,7 @@
+from random import Random
+
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from dat_bridge.music.chords import CHORDS, Chord
@@ -79,6 +81,7 @@ def test_dynamics_follow_the_melody_as_far_as_asked():
 
 @pytest.mark.parametrize("pattern", PATTERNS)
 @settings(derandomize=True, deadline=None, max_examples=60)
+@example(Meter(15, 8), "close", 0.0, 80, Random(0))
 @given(
     st.sampled_from(COMMON_METERS).map(parse_meter)
     | st.builds(Meter, st.integers(1, 19), st.sampled_from(DENOMINATORS)),
