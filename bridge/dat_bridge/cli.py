@@ -72,7 +72,7 @@ def _play(flags: Namespace, settings: Settings, osc_address: tuple[str, int]) ->
     from dat_bridge.edges.midi.keyboard import open_keyboard
     from dat_bridge.edges.osc.server import OscServer
     from dat_bridge.edges.osc.sockets import bound_socket
-    from dat_bridge.edges.system import prepare_to_play, stop_on_signals
+    from dat_bridge.edges.system import prepare_to_play, release_before_suspending, stop_on_signals
     from dat_bridge.edges.terminal import attach_view
     from dat_bridge.model.session import Model
 
@@ -83,6 +83,8 @@ def _play(flags: Namespace, settings: Settings, osc_address: tuple[str, int]) ->
         Host(model, settings, console.say) as host,
     ):
         host.exits.enter_context(stop_on_signals(host.loop))
+        release_before_suspending(host.loop, host.panic)
+        host.warm_up()
         Devices(OscServer(host, udp))
         keyboard = host.exits.enter_context(open_keyboard(host, flags))
         host.exits.enter_context(open_panel(host, flags, keyboard))

@@ -17,10 +17,9 @@ from tests.bench.probes import (
     running_echo,
     sleep_until,
     spread,
-    waiting_packets,
 )
 from tests.bench.table import Row, percentile
-from tests.support.bridge import bar_messages, message, running_bridge, stop
+from tests.support.bridge import bar_messages, message, running_bridge, stop, waiting_packets
 
 BEAT_S = 0.5
 SCALE = (60, 62, 64, 65, 67, 69, 71, 72)

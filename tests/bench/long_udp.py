@@ -8,9 +8,9 @@ from dat_bridge.edges.osc.packets import decode
 from dat_bridge.music.meter import pulses
 from dat_bridge.settings import LISTEN_MODES
 from dat_bridge.tunes import TUNES
-from tests.bench.probes import resident_mb, sleep_until, waiting_packets
+from tests.bench.probes import resident_mb, sleep_until
 from tests.bench.table import Row
-from tests.support.bridge import message, running_bridge
+from tests.support.bridge import message, running_bridge, waiting_packets
 
 BEAT_S = 0.5
 FAULT_SHARE = 0.05

@@ -3,7 +3,7 @@
 import subprocess
 import sys
 import time
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from statistics import median
 
@@ -34,16 +34,6 @@ def running_echo():
 
 def sleep_until(at_s):
     time.sleep(max(0, at_s - time.perf_counter()))
-
-
-def waiting_packets(client):
-    packets, timeout_s = [], client.socket.gettimeout()
-    client.socket.setblocking(False)
-    with suppress(BlockingIOError):
-        while True:
-            packets.append(client.socket.recv(65536))
-    client.socket.settimeout(timeout_s)
-    return packets
 
 
 def round_trip_s(client, packets, last_reply):

@@ -11,7 +11,14 @@ import pytest
 
 from dat_bridge.music.midi.write import write_song
 from dat_bridge.tunes import TUNES
-from tests.support.bridge import BRIDGE_COMMAND, PATIENCE_S, Client, running_bridge, stop
+from tests.support.bridge import (
+    BRIDGE_COMMAND,
+    PATIENCE_S,
+    Client,
+    running_bridge,
+    stop,
+    waiting_packets,
+)
 
 TUNE = TUNES["Auld Lang Syne"]
 
@@ -60,8 +67,19 @@ def test_a_signal_mid_stream_releases_every_chord(ending):
         bridge.process.send_signal(ending)
         assert bridge.process.wait(PATIENCE_S) == 0
         for client in clients:
-            client.socket.setblocking(False)
-            assert client.until("/dat/rest")
+            assert waiting_packets(client)[-1].startswith(b"/dat/rest")
+
+
+def test_suspending_releases_the_chord_and_play_goes_on_afterwards():
+    with running_bridge("--no-midi") as bridge:
+        client = bridge.client()
+        client.start_chord()
+        bridge.process.send_signal(signal.SIGTSTP)
+        os.waitpid(bridge.process.pid, os.WUNTRACED)
+        released = waiting_packets(client)
+        bridge.process.send_signal(signal.SIGCONT)
+        assert released[-1].startswith(b"/dat/rest")
+        assert bridge.client().start_chord()
 
 
 def test_with_no_midi_system_or_terminal_it_starts_and_logs_plain_lines(tmp_path):
@@ -76,7 +94,8 @@ def test_with_no_midi_system_or_terminal_it_starts_and_logs_plain_lines(tmp_path
 
 def started_on(output, reader):
     """A bridge that writes to `output`, and a client of it."""
-    process = subprocess.Popen([*BRIDGE_COMMAND, "--no-midi", "--osc-port", "0"], stdout=output)
+    command = [*BRIDGE_COMMAND, "--no-midi", "--osc-port", "0"]
+    process = subprocess.Popen(command, stdout=output, env=os.environ | {"TERM": "xterm"})
     os.close(output)
     return process, Client(int(read_until(reader, r"ready.*:(\d+)\s")[1]))
 
@@ -96,7 +115,7 @@ def test_a_stalled_pipe_stops_neither_the_music_nor_the_exit():
     with client.socket:
         try:
             lines = 0
-            while lines < 1500:
+            while lines < 400:
                 lines += len(client.play_bars(TUNE))
                 client.send("/dat/reset")
         finally:

@@ -8,7 +8,7 @@ import subprocess
 import sys
 import tempfile
 import threading
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 
 from pythonosc.osc_message import OscMessage
 from pythonosc.osc_message_builder import build_msg
@@ -80,6 +80,16 @@ class Client:
         """The replies to all that was sent so far."""
         self.send("/dat/ping")
         return self.until("/dat/pong")[:-1]
+
+
+def waiting_packets(client):
+    packets, timeout_s = [], client.socket.gettimeout()
+    client.socket.setblocking(False)
+    with suppress(BlockingIOError):
+        while True:
+            packets.append(client.socket.recv(65536))
+    client.socket.settimeout(timeout_s)
+    return packets
 
 
 class Bridge:

@@ -1,5 +1,6 @@
 """Text for the user, written by its own thread so that a stalled pipe never stops the music."""
 
+import os
 import threading
 from collections import deque
 from collections.abc import Sequence
@@ -23,7 +24,7 @@ class Console:
     def __init__(self, descriptor: int = 1) -> None:
         # Unbuffered, since Python cannot exit while a stalled thread holds a buffer's lock.
         self._file = open(descriptor, "wb", buffering=0, closefd=False)  # noqa: SIM115
-        self.is_terminal = self._file.isatty()
+        self.is_terminal = self._file.isatty() and os.environ.get("TERM") != "dumb"
         self._lines: deque[str] = deque(maxlen=MAX_WAITING_LINES)
         self._status: Sequence[str] = ()
         self._closing = False

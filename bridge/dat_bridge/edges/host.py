@@ -12,7 +12,20 @@ from dat_bridge.edges.loop import Loop, describe
 from dat_bridge.edges.observers import Observers
 from dat_bridge.edges.player import Player, Sink, StyleRequest
 from dat_bridge.engine.engine import Engine
-from dat_bridge.engine.events import Answer, Configure, Event, Output, Release, SetZ, Sound, Stop, Z
+from dat_bridge.engine.events import (
+    Answer,
+    Beat,
+    Configure,
+    Event,
+    MelodyNote,
+    Output,
+    Panic,
+    Release,
+    SetZ,
+    Sound,
+    Stop,
+    Z,
+)
 from dat_bridge.errors import UserError
 from dat_bridge.model.session import Model
 from dat_bridge.model.styles import Styles
@@ -29,7 +42,7 @@ _REPEAT_REPORT_S = 5.0
 class Host:
     """Leaving `with` releases every note, and then unwinds `exits`.
 
-    Only `post` and `say` are for other threads.
+    Other threads may `say`, and reach the rest through `loop.call_soon`.
     """
 
     def __init__(self, model: Model, settings: Settings, say: Callable[[str], None]) -> None:
@@ -40,7 +53,10 @@ class Host:
         self.styles = Styles(model)
         self.players: dict[int, Player] = {}
         self.exits = ExitStack()
-        self._first_points = self._resolve_styles(settings)
+        self._first_points = {
+            point: self.styles.resolve(getattr(settings, attribute), allow_files=True)
+            for attribute, point in _STYLE_POINTS.items()
+        }
         self._ids = itertools.count(1)
         self._last_report = ("", -inf)
         self.loop = Loop(self.report)
@@ -58,19 +74,25 @@ class Host:
         finally:
             self.loop.close()
 
+    def warm_up(self) -> None:
+        """Pay now for all that is slow the first time: loading the encoder holds the GIL."""
+        self.styles.resolve("C G")
+        engine = Engine(self.model, self.settings, **self._first_points, sounds=True)
+        for beat, pitch in enumerate((60, 64, 67, 65, 62, 71, 69, 72)):
+            engine.handle(Beat(beat, beat, 60))
+            engine.handle(MelodyNote(beat, pitch, 80))
+
     def add_player(
         self,
         name: str,
         kind: str,
         sink: Sink,
         *,
-        settings: Settings | None = None,
         on_error: Callable[[str], None] | None = None,
         sounds: bool = True,
     ) -> Player:
-        """`settings` must come from the user's own machine: their styles may name files."""
-        points = self._resolve_styles(settings) if settings else dict(self._first_points)
-        engine = Engine(self.model, settings or self.settings, **points, sounds=sounds)
+        points = dict(self._first_points)
+        engine = Engine(self.model, self.settings, **points, sounds=sounds)
         player = Player(
             next(self._ids),
             name,
@@ -106,12 +128,9 @@ class Host:
         else:
             self._deliver(player, event, outputs, event.at_s, sink or player.sink)
 
-    def post(self, player: Player, event: Event) -> None:
-        def handle_if_present() -> None:
-            if player.id in self.players:
-                self.handle(player, event)
-
-        self.loop.call_soon(handle_if_present)
+    def panic(self) -> None:
+        for player in list(self.players.values()):
+            self.handle(player, Panic(perf_counter()))
 
     def set(
         self, player: Player, name: str, value: str | float, *, allow_files: bool = False
@@ -119,8 +138,6 @@ class Host:
         """Change one setting. A style other than a preset acts once it has been encoded."""
         setting = find_setting(name)
         attribute, parsed = setting.attribute, setting.parse(value)
-        if attribute == "listen":
-            self.model.require(parsed)
         if attribute not in _STYLE_POINTS:
             self._configure(player, attribute, parsed)
         elif parsed.lower() in self.model.presets and not player.waiting_styles:
@@ -145,12 +162,6 @@ class Host:
         if player.has_own_z and attribute in (*_STYLE_POINTS, "knob"):
             player.has_own_z = False
             self.handle(player, SetZ(now_s, None))
-
-    def _resolve_styles(self, settings: Settings) -> dict[str, Z]:
-        return {
-            point: self.styles.resolve(getattr(settings, attribute), allow_files=True)
-            for attribute, point in _STYLE_POINTS.items()
-        }
 
     def _encode_next_style(self, player: Player) -> None:
         request = player.waiting_styles[0]

@@ -29,6 +29,7 @@ Result = TypeVar("Result")
 _APPROACH_SHARE = 0.85
 _LAST_STEP_S = 0.002
 _LONGEST_SLEEP_S = 60.0
+_FAREWELL_S = 0.3
 # Windows wakes `select` only on its 1 ms tick, but `time.sleep` on time.
 _WINDOWS_NAP_S = 0.0002
 
@@ -65,7 +66,8 @@ class Loop:
         self._wakeups.setblocking(False)
         self.waker.setblocking(False)
         self._readers: dict[int, Callback] = {self._wakeups.fileno(): self._run_posted}
-        threading.Thread(target=self._work, name="background", daemon=True).start()
+        self._worker = threading.Thread(target=self._work, name="background", daemon=True)
+        self._worker.start()
 
     def call_at(self, at_s: float, callback: Callback) -> Timer:
         timer = Timer(callback)
@@ -129,7 +131,9 @@ class Loop:
                 self.call_guarded(timer.callback)
 
     def close(self) -> None:
+        """Background work, which may be saving something, gets a moment to finish."""
         self._jobs.put(None)
+        self._worker.join(_FAREWELL_S)
         self.waker.close()
         self._wakeups.close()
 

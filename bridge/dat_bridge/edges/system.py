@@ -4,7 +4,8 @@ import gc
 import os
 import signal
 import sys
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from dat_bridge.edges.loop import Loop
@@ -12,6 +13,8 @@ from dat_bridge.edges.loop import Loop
 _STOP_SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT", "SIGBREAK")
 # By default, a thread that computes keeps the interpreter from a due chord for 5 ms.
 _SWITCH_INTERVAL_S = 0.0002
+# JACK sends MIDI from a thread of ours, on its next cycle.
+_DELIVERY_S = 0.05
 
 
 @contextmanager
@@ -27,6 +30,19 @@ def stop_on_signals(loop: Loop) -> Iterator[None]:
         yield
     finally:
         signal.set_wakeup_fd(-1)
+
+
+def release_before_suspending(loop: Loop, release: Callable[[], None]) -> None:
+    """Ctrl-Z would otherwise leave a chord ringing for as long as the process is stopped."""
+    if sys.platform == "win32":
+        return
+
+    def suspend() -> None:
+        release()
+        time.sleep(_DELIVERY_S)
+        signal.raise_signal(signal.SIGSTOP)
+
+    signal.signal(signal.SIGTSTP, lambda *_: loop.call_soon(suspend))
 
 
 def prepare_to_play() -> None:

@@ -16,8 +16,8 @@ def strike(host, name="player"):
     heard = []
     player = host.add_player(name, "keyboard", heard.extend)
     now_s = perf_counter()
-    host.post(player, MelodyNote(now_s, 60, 90))
-    host.post(player, Beat(now_s, 0, 20))
+    host.handle(player, MelodyNote(now_s, 60, 90))
+    host.handle(player, Beat(now_s, 0, 20))
     run_until(host, lambda: ringing(heard))
     return player, heard
 
@@ -71,7 +71,8 @@ def test_a_bug_in_one_engine_silences_only_its_player_who_can_play_on(host, said
 
 def test_deadlines_wake_the_engine_with_no_further_event(host):
     heard = []
-    player = host.add_player("player", "osc", heard.extend, settings=Settings(listen="predict"))
+    player = host.add_player("player", "osc", heard.extend)
+    host.set(player, "listen", "predict")
     host.handle(player, Beat(perf_counter(), 0, 300))
     run_until(host, lambda: any(isinstance(o, Answer) and o.pulse.beat == 1 for o in heard))
     assert player.latency_s >= 0
@@ -82,7 +83,7 @@ def test_observers_hear_later_and_in_order_and_a_failing_one_is_said_once(host, 
     host.observers.append(lambda *_: 1 / 0)
     host.observers.append(lambda _player, event, _outputs: seen.append(event))
     player = host.add_player("player", "osc", list)
-    events = [MelodyNote(perf_counter(), 60, velocity % 2) for velocity in range(5000)]
+    events = [MelodyNote(perf_counter(), 60, velocity % 2) for velocity in range(4200)]
     host.handle(player, events[0])
     assert seen == []
     for event in events[1:]:

@@ -2,9 +2,10 @@
 
 import socket
 from collections.abc import Hashable
+from math import inf
 from time import perf_counter
 
-from dat_bridge.edges.host import Host
+from dat_bridge.edges.host import Host, Player
 from dat_bridge.edges.osc.clients import Client, ClientKey, Clients
 from dat_bridge.edges.osc.inbox import Address
 from dat_bridge.edges.osc.packets import BUNDLE_PREFIX, MAX_PACKET_BYTES, decode, encode, unbundle
@@ -16,8 +17,6 @@ MAX_ID_CHARACTERS = 64
 ERROR_BURST = 40
 ERRORS_PER_S = 5
 _MAX_ERROR_CHARACTERS = 400
-# These wait for the styles that their client has set, so that the order of messages holds.
-_AFTER_STYLES = frozenset({"/dat/bar", "/dat/z"})
 _FROM_USAGE = "port id address argument..."
 
 
@@ -47,7 +46,7 @@ class OscServer:
         self.host = host
         self.routes = Routes(host).table
         self.clients = Clients(host, self._transmit, self._refuse)
-        self.refused = 0
+        self._refused = 0
         self._udp = udp
         self._port = udp.getsockname()[1]
         self._error_replies = RateLimit(ERROR_BURST, ERRORS_PER_S)
@@ -79,7 +78,7 @@ class OscServer:
                 raise UserError(f"no such address; use {', '.join(self.routes)} or /dat/from")
             client = self.clients.get(key) or Client(self.clients, key, reply_to)
             player = client.known_player
-            if player and player.waiting_styles and address in _AFTER_STYLES:
+            if player and player.waiting_styles and _can_wait(player, address):
                 self._inbox.put_first([packet], sender, at_s)
                 return False
             client.heard_s, client.reply_to = at_s, reply_to
@@ -103,7 +102,7 @@ class OscServer:
             self._inbox.dropped += 1
 
     def _refuse(self, text: str, reply_to: Address) -> None:
-        self.refused += 1
+        self._refused += 1
         now_s, text = perf_counter(), text[:_MAX_ERROR_CHARACTERS]
         if self._error_replies.allows(reply_to, now_s):
             self._transmit(encode("/dat/error", text), reply_to)
@@ -111,8 +110,13 @@ class OscServer:
             self.host.say(f"OSC :{reply_to[1]}: refused {text}")
 
     def _say_counts(self) -> None:
-        if self.refused or self._inbox.dropped:
-            self.host.say(f"OSC packets: {self.refused} refused, {self._inbox.dropped} dropped")
+        if self._refused or self._inbox.dropped:
+            self.host.say(f"OSC packets: {self._refused} refused, {self._inbox.dropped} dropped")
+
+
+def _can_wait(player: Player, address: str) -> bool:
+    """Messages act in order, except that live play never waits for a style to be encoded."""
+    return player.engine.deadline_s == inf or address in ("/dat/bar", "/dat/z")
 
 
 def _unwrapped(sender_host: str, arguments: Arguments) -> tuple[ClientKey, str, Arguments]:

@@ -64,6 +64,11 @@ def test_a_style_set_just_before_a_bar_acts_on_it_and_later_settings_do_not(clie
     assert chords(client.settle()) == expected != as_on_a_file(model, TUNE)
 
 
+def test_a_refused_style_is_reported_before_later_messages_are_answered(client):
+    client.socket.send(bundle(message("/dat/set", "style", "no such"), message("/dat/ping")))
+    assert [reply[0] for reply in client.until("/dat/pong")] == ["/dat/error", "/dat/pong"]
+
+
 def test_the_last_style_set_wins_however_slow_the_one_before(client, model):
     slow, quick = message("/dat/set", "style", "Am F C G"), message("/dat/set", "style", "Jazz")
     client.socket.send(bundle(slow, quick))
