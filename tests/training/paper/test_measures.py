@@ -54,6 +54,7 @@ def test_invariance_tells_a_code_of_degrees_from_a_code_of_pitches():
     assert absolute.cosines == pytest.approx([0] * 11 + [1])
     assert absolute.centred == pytest.approx([-1 / 11] * 11 + [1], abs=1e-6)
     assert (relative.unrelated, absolute.unrelated) == pytest.approx((1, 0))
+    assert (relative.key_probe, absolute.key_probe) == pytest.approx((1 / 12, 1))
     assert relative.reconstruction == absolute.reconstruction == 1
 
 

@@ -40,7 +40,7 @@ def loss_curves(results: Results) -> Figure:
 def invariance_figure(results: Results) -> Figure:
     models = {name: result for name, result in results.items() if name != HUMANS}
     figure = new_figure(12, 4)
-    plain, centred, checks = figure.subplots(1, 3, width_ratios=(3, 3, 2.4))
+    plain, centred, checks = figure.subplots(1, 3, width_ratios=(3, 3, 3.4))
     panels = (
         (plain, "cosines", "Cosine of z_x"),
         (centred, "centred", "The same, less the mean z_x"),
@@ -53,14 +53,16 @@ def invariance_figure(results: Results) -> Figure:
                 TRANSPOSITIONS, seeds.min(axis=0), seeds.max(axis=0), color=color, alpha=0.2, lw=0
             )
         axes.axhline(0, color="black", lw=0.5)
-        axes.set(title=title, xlabel="transposition, semitones", xticks=TRANSPOSITIONS)
-    centred.sharey(plain)
-    _bars(
-        checks,
-        models,
-        {"unrelated": "cosine of\nunrelated songs", "reconstruction": "chords\nreconstructed"},
-    )
-    checks.set(title="A constant z_x would show here")
+        axes.set(
+            title=title, xlabel="transposition, semitones", xticks=TRANSPOSITIONS, ylim=(-1, 1.05)
+        )
+    labels = {
+        "unrelated": "cosine of\nunrelated songs",
+        "key_probe": "keys read by\na linear probe",
+        "reconstruction": "chords\nreconstructed",
+    }
+    _bars(checks, models, labels)
+    checks.set(title="What a high cosine can hide")
     checks.set_ylim(top=1)
     add_legend(figure, plain)
     return figure

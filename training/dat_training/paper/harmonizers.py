@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import lru_cache
 from itertools import pairwise
 from pathlib import Path
 from typing import Any, Protocol
@@ -48,9 +49,13 @@ def model_name(training: dict[str, Any]) -> str:
     return name
 
 
+# Every run is measured on the same songs, and framing them costs more than encoding them.
+_cached_windows = lru_cache(maxsize=2**14)(windows_of)
+
+
 def tensor_windows(songs: Sequence[Song]) -> Windows:
     """The first window of each song."""
-    columns = zip(*(windows_of(song) for song in songs), strict=True)
+    columns = zip(*map(_cached_windows, songs), strict=True)
     return Windows(*(torch.tensor(np.stack([rows[0] for rows in column])) for column in columns))
 
 

@@ -22,6 +22,7 @@ class Invariance(NamedTuple):
     cosines: list[float]  # of z_x, with the same excerpt at each of TRANSPOSITIONS
     unrelated: float  # the same, with an excerpt of another song
     centred: list[float]  # as `cosines`, less the mean of all z_x, so that an offset earns nothing
+    key_probe: float  # share of key signatures that a linear probe reads from z_x; chance is 1/12
     reconstruction: float  # share of time with exactly the original's pitch classes
 
 
@@ -71,8 +72,24 @@ def measure_invariance(model: Harmonizer, pairs: Sequence[tuple[Song, Song]]) ->
         [mean_cosine(z, other) for other in moved],
         mean_cosine(z, model.encode(others)),
         [mean_cosine(z - centre, other - centre) for other in moved],
+        _key_probe(np.stack(moved, axis=1), songs),
         float(np.mean(accuracies)),
     )
+
+
+def _key_probe(z: NDArray[np.float32], songs: Sequence[Song]) -> float:
+    """Least squares on half the songs, scored on the rest. `z` is (N, TRANSPOSITIONS, Z)."""
+    labelled = [number for number, song in enumerate(songs) if song.keys]
+    if len(labelled) < 2:
+        return np.nan
+    keys = np.add.outer([_major_tonic(songs[number]) for number in labelled], TRANSPOSITIONS) % 12
+    features = np.pad(z[labelled], ((0, 0), (0, 0), (0, 1)), constant_values=1)
+    # The halves are alternate blocks: neighbours share a song, and corpora come one after another.
+    fitted = np.arange(len(labelled)) * 8 // max(len(labelled), 8) % 2 == 0
+    weights = np.linalg.lstsq(
+        np.vstack(features[fitted]), np.eye(12)[keys[fitted].ravel()], rcond=1e-6
+    )[0]
+    return mean((features[~fitted] @ weights).argmax(axis=2) == keys[~fitted])
 
 
 def measure_swap(pairs: Sequence[tuple[Song, Song]], played: Sequence[Song]) -> Swap:
@@ -103,9 +120,14 @@ def swapped(model: Harmonizer, pairs: Sequence[tuple[Song, Song]]) -> list[Song]
     return model.harmonize(melodies, model.encode(styles))
 
 
-def _degrees(song: Song, sixteenths: int) -> Floats:
-    """Roots above the major tonic of the key signature; NaN in silence."""
+def _major_tonic(song: Song) -> int:
+    """Of the key signature, so that A minor counts as C major."""
     tonic, minor = song.keys[0].key
+    return tonic + 3 * minor
+
+
+def _degrees(song: Song, sixteenths: int) -> Floats:
+    """Roots above the major tonic; NaN in silence."""
     chords = chord_roll(song.chords, sixteenths)
-    degrees = (CHORD_ROOTS[chords] - tonic - 3 * minor) % 12
+    degrees = (CHORD_ROOTS[chords] - _major_tonic(song)) % 12
     return np.where(chords == NO_CHORD_INDEX, np.nan, degrees)

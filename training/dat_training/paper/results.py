@@ -72,6 +72,7 @@ def as_tables(results: Results) -> str:
         "tritone": "At the tritone",
         "unrelated": "Unrelated songs",
         "centred_cosine": "Centred, 1-11",
+        "key_probe": "Key probe",
         "reconstruction": "Reconstruction",
     }
     swap = {name: name.capitalize() for name in ("others", "fit", "degrees")}
