@@ -107,7 +107,10 @@ def bar_row(bridge, echo, count):
 
 
 def play_together(bridge, count, beats):
-    """Each answer's delay from the sending of its own beat, and how many never came."""
+    """Each answer's delay from the sending of its own beat, and how many never came.
+
+    The delays leave out the first beat, on which the bridge makes each client's engine.
+    """
     players = [Player(bridge.client(), seed) for seed in range(count)]
     times_s, missed, start_s = [], 0, time.perf_counter()
     for beat in range(beats):

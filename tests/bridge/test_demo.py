@@ -1,15 +1,20 @@
 import os
+import socket
 import subprocess
 import sys
+from urllib.request import ProxyHandler, build_opener
 
 import mido
 
 from dat_bridge.tunes import TUNES
+from tests.support.bridge import PATIENCE_S, stop
+
+DEMO = (sys.executable, "-m", "dat_bridge.demo")
 
 
 def test_with_no_display_it_shows_the_chords_and_leaves_them_in_a_file(tmp_path):
     env = {name: value for name, value in os.environ.items() if "DISPLAY" not in name}
-    command = [sys.executable, "-m", "dat_bridge.demo", "--tune", "Greensleeves", "--bpm", "900"]
+    command = [*DEMO, "--tune", "Greensleeves", "--bpm", "900"]
     env["SSH_CONNECTION"] = "no desktop"
     shown = subprocess.check_output(command, cwd=tmp_path, env=env, encoding="utf-8", timeout=60)
 
@@ -21,3 +26,23 @@ def test_with_no_display_it_shows_the_chords_and_leaves_them_in_a_file(tmp_path)
     symbols = [event.text for event in chords if event.type == "marker"]
     assert symbols == [cell for bar in bars for cell in bar[3:] if cell != "·"]
     assert len(symbols) == sum(event.type == "note_on" for event in bass) > 3
+
+
+def test_on_a_desktop_it_opens_the_panel_and_takes_the_bridge_with_it_when_stopped(tmp_path):
+    opened, browser = tmp_path / "opened", tmp_path / "browser"
+    os.mkfifo(opened)
+    browser.write_text(f'#!/bin/sh\necho "$1" > "{opened}"\n')
+    browser.chmod(0o755)
+    env = os.environ | {"DISPLAY": ":99", "BROWSER": str(browser), "DAT_HOME": str(tmp_path)}
+    with subprocess.Popen(DEMO, cwd=tmp_path, env=env, stdout=subprocess.PIPE, text=True) as demo:
+        try:
+            port = next(line for line in demo.stdout if "ready" in line).split(":")[-1]
+            next(line for line in demo.stdout if "●" in line)
+            url = subprocess.check_output(["cat", opened], text=True, timeout=PATIENCE_S).strip()
+            with build_opener(ProxyHandler({})).open(url) as page:
+                assert b"<html" in page.read()
+        finally:
+            stop(demo)
+    with socket.socket(type=socket.SOCK_DGRAM) as successor:
+        successor.bind(("127.0.0.1", int(port)))
+    assert not (tmp_path / "demo.mid").exists()

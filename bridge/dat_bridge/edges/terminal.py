@@ -60,13 +60,8 @@ def _status_row(player: Player, now_s: float) -> str:
 def _beat_lights(pulse: Pulse | None) -> str:
     if pulse is None:
         return ""
-    if pulse.meter.bar_pulses > 6:
-        return str(pulse.in_bar + 1)
-    return (
-        "·" * pulse.in_bar
-        + str(pulse.in_bar + 1)
-        + "·" * (pulse.meter.bar_pulses - pulse.in_bar - 1)
-    )
+    number, pulses = pulse.in_bar + 1, pulse.meter.bar_pulses
+    return f"{number:·>{number}}".ljust(pulses, "·") if pulses <= 6 else f"{number}/{pulses}"
 
 
 def _latency(player: Player) -> str:
