@@ -104,5 +104,7 @@ def _traced(
             dynamic_axes={name: {0: "rows"} for name in dynamic},
             opset_version=17,
             dynamo=False,
+            # Folding would rename the weights, which fine-tuning reads back. The runtime folds.
+            do_constant_folding=False,
         )
     return onnx.load_from_string(content.getvalue())

@@ -1,5 +1,6 @@
 """Other renditions of a song: the metres, idioms and human habits that the corpora lack."""
 
+from bisect import bisect
 from dataclasses import replace
 from itertools import pairwise
 from random import Random
@@ -7,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dat_bridge.music.chords import Chord
+from dat_bridge.music.chords import Chord, nearest_chord
 from dat_bridge.music.keys import Key
 from dat_bridge.music.meter import Meter, MeterChange
 from dat_bridge.music.song import Note, Song
@@ -46,18 +47,32 @@ _TRIPLE_RETIMINGS = (
     Retiming((0, 2, 3), (0, 2, 4), Meter(4, 4)),
 )
 
-# Rock's choices for a chord, by its root above the tonic and whether it is minor.
-_ROCK_MAJOR = {(2, True): (5, 5, 0), (4, True): (0, 0, 10), (7, False): (7, 10, 0), (9, True): (0,)}
-_ROCK_MINOR = {(3, False): (0, 3), (5, True): (5,), (7, True): (0, 7, 10), (8, False): (0, 5, 8)}
+# Rock's major chords in place of a chord, by its root above the tonic and whether it is minor.
+# None leaves it as it is.
+_Substitutes = dict[tuple[int, bool], tuple[int | None, ...]]
+_ROCK_MAJOR: _Substitutes = {
+    (2, True): (5, 5, 0, None),
+    (4, True): (0, 0, 10),
+    (7, False): (None, None, 10, 0),
+    (9, True): (0, 0, None),
+}
+_ROCK_MINOR: _Substitutes = {
+    (3, False): (0, None),
+    (5, True): (5, 5, None),
+    (7, True): (0, 7, 10),
+    (8, False): (0, 5, None),
+}
 
 
 def rendition(song: Song, chance: Random) -> Song:
     if chance.random() < 0.3:
         song = _from_bar(song, chance)
+    if chance.random() < 0.2 and len(song.keys) == 1 and not _is_dense(song):
+        song = _in_minor(song)
     idiom = chance.random()
-    if idiom < 0.13 and song.keys:
+    if idiom < 0.16 and song.keys:
         song = _as_rock(song, chance)
-    elif idiom < 0.36:
+    elif idiom < 0.38:
         song = _in_another_meter(song, chance)
     if chance.random() < 0.3:
         bar_lines = [pulse.beat for pulse in song.pulses() if pulse.in_bar == 0]
@@ -111,6 +126,30 @@ def _in_another_meter(song: Song, chance: Random) -> Song:
     return song
 
 
+def _in_minor(song: Song) -> Song:
+    """The parallel minor with a major dominant, as in hymns, folk tunes and old songs."""
+    tonic, minor = song.keys[0].key
+    if minor:
+        return song
+
+    def lowered(pitch: int, chord: Chord | None) -> int:
+        degree = (pitch - tonic) % 12
+        on_dominant = chord is not None and (chord.root - tonic) % 12 in (2, 7, 11)
+        return pitch - (degree in (4, 9) or (degree == 11 and not on_dominant))
+
+    chords = []
+    for span in song.chords:
+        root, *tones = (lowered(tone, span.chord) for tone in span.chord.pitch_classes)
+        chords.append(span._replace(chord=nearest_chord([root, *tones], root=root % 12)))
+    starts = [span.beat for span in song.chords]
+    under = (song.chords[bisect(starts, note.beat + 0.1) - 1].chord for note in song.melody)
+    melody = (
+        n._replace(pitch=lowered(n.pitch, c)) for n, c in zip(song.melody, under, strict=True)
+    )
+    keys = (song.keys[0]._replace(key=Key(tonic, True)),)
+    return replace(song, melody=tuple(melody), chords=tuple(chords), keys=keys)
+
+
 def _as_rock(song: Song, chance: Random) -> Song:
     """Blue notes and pushed beats, over major chords that stay near the tonic."""
     if song.meters[0].meter.bar_beats == 4 and _is_dense(song):
@@ -119,8 +158,8 @@ def _as_rock(song: Song, chance: Random) -> Song:
     modulation = song.keys[1].beat if len(song.keys) > 1 else np.inf
     if song.melody[len(song.melody) // 4].beat > modulation:
         return song
-    blue_thirds = 0.0 if minor else chance.choice((0.0, 0.3, 0.6, 1.0))
-    sevenths = chance.choice((-1, -1, 1))  # Flattened, or avoided by singing the tonic.
+    sevenths = chance.choice((-1, -1, 0, 1))  # Flattened, kept, or avoided by singing the tonic.
+    blue_thirds = 0.0 if minor or not sevenths else chance.choice((0.0, 0.3, 0.6, 1.0))
     pushes = chance.uniform(0, 0.6)
     melody: list[Note] = []
     for note in song.melody:
@@ -135,7 +174,12 @@ def _as_rock(song: Song, chance: Random) -> Song:
         push = 0.5 if on_beat and has_room and 1 - luck < pushes else 0.0
         melody.append(Note(note.beat - push, note.beats + push, note.pitch + shift))
     choices = _ROCK_MINOR if minor else _ROCK_MAJOR
-    swaps = {old: Chord((tonic + chance.choice(new)) % 12, "") for old, new in choices.items()}
+    roots = {old: chance.choice(new) for old, new in choices.items()}
+    swaps = {
+        old: Chord((tonic + root) % 12, "")
+        for old, root in roots.items()
+        if root is not None and (root != 10 or sevenths or minor)
+    }
     if minor:
         minor = chance.random() < 0.5
         home = Chord(tonic, "m" if minor else "")

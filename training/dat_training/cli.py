@@ -8,7 +8,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from dat_bridge.errors import UserError
-from dat_training.config import RUNS, Config, configure
+from dat_training.config import RUNS, SHIPPED, Config, configure
 
 
 def add_config_flags(parser: ArgumentParser) -> None:
@@ -17,6 +17,11 @@ def add_config_flags(parser: ArgumentParser) -> None:
         flag, help = f"--{option.name.replace('_', '-')}", option.metadata["help"]
         if option.type is bool:
             parser.add_argument(flag, action="store_true", default=SUPPRESS, help=help)
+            continue
+        if option.name == "fine_tune":
+            parser.add_argument(
+                flag, nargs="?", const=SHIPPED, default=SUPPRESS, metavar="MODEL.onnx", help=help
+            )
             continue
         choices = option.metadata.get("choices")
         parser.add_argument(
@@ -33,7 +38,7 @@ def main() -> None:
     parser = ArgumentParser(
         prog="dat-train",
         description="Train a harmonizer. Repeat a command to resume it.",
-        epilog="--backbone paper changes the defaults to the paper's.",
+        epilog="--fine-tune and --backbone paper have defaults of their own.",
     )
     parser.add_argument(
         "--data", nargs="+", type=Path, metavar="DIR", help="folders of corpora and lead sheets"
@@ -49,12 +54,14 @@ def main() -> None:
         raise ModuleNotFoundError(name="torch")
     if not folders:
         raise UserError("name the folders that hold the songs with --data DIR")
-    config = configure(**options)
-    run = run or RUNS / f"{config.backbone}-{config.variant}-{config.seed}"
 
     from dat_training.corpora import load_corpora
+    from dat_training.fine_tuning import fine_tuning_options
     from dat_training.loop import train
 
+    config = configure(**fine_tuning_options(options) if "fine_tune" in options else options)
+    kind = "fine-tuned" if config.fine_tune else config.backbone
+    run = run or RUNS / f"{kind}-{config.variant}-{config.seed}"
     sheets = load_corpora(
         folders, corpora=tuple(config.corpora.split(",")), on_skip=partial(print, file=sys.stderr)
     )

@@ -7,6 +7,7 @@ from typing import Any
 from dat_bridge.errors import UserError
 
 RUNS = Path("runs")
+SHIPPED = "shipped"
 BACKBONES = ("live", "paper")
 VARIANTS = ("dat", "non-dat", "mask-cr", "non-cr")
 DISCRIMINATORS = ("shift", "transformer")
@@ -20,28 +21,31 @@ def _option(default: Any, help: str, **limits: Any) -> Any:
 class Config:
     """The defaults train the shipped model."""
 
+    fine_tune: str = _option("", "start from an exported model; alone, from the shipped one")
     backbone: str = _option("live", "the architecture", choices=BACKBONES)
     variant: str = _option("dat", "the paper's method, or an ablation", choices=VARIANTS)
     discriminator: str = _option("shift", "R for the dat variant", choices=DISCRIMINATORS)
     width: float = _option(1.0, "scales every hidden layer", within=(0.01, 8))
-    steps: int = _option(12000, "steps of Eq 1; the adversary's come on top", within=(1, 1e9))
+    steps: int = _option(30000, "steps of Eq 1; the adversary's come on top", within=(1, 1e9))
     batch_size: int = _option(24, "excerpts a step", within=(1, 65536))
     excerpt_windows: int = _option(3, "32-pulse windows an excerpt", within=(1, 64))
     adversary_batch_size: int = _option(48, "windows a step of Eq 2 or 3", within=(1, 65536))
     learning_rate: float = _option(3e-3, "at the first step", within=(1e-9, 1))
     final_learning_rate: float = _option(4e-4, "at the last step", within=(1e-9, 1))
     weight_decay: float = _option(0.05, "decoupled, as in AdamW", within=(0, 1))
-    dropout: float = _option(0.15, "in the live decoder", within=(0, 0.9))
-    averaging: float = _option(0.998, "decay of the weights' moving average", within=(0, 0.99999))
+    dropout: float = _option(0.2, "in the live decoder", within=(0, 0.9))
+    averaging: float = _option(0.999, "decay of the weights' moving average", within=(0, 0.99999))
     kl_weight: float = _option(0.1, "alpha in Eq 1 and 3", within=(0, 1000))
     confusion_weight: float = _option(1.0, "weight of the adversary in Eq 3", within=(0, 1000))
+    discriminator_haste: float = _option(3.0, "R's learning rate over Q's", within=(0.01, 100))
+    discriminator_momentum: float = _option(0.5, "Adam's first beta for R", within=(0, 0.999))
     vae_steps: int = _option(10, "i: steps of Eq 1 in a cycle", within=(1, 1000))
     adversary_rounds: int = _option(1, "j: rounds of Eq 2 and 3 in a cycle", within=(1, 1000))
     discriminator_steps: int = _option(5, "k: steps of Eq 2 in a round", within=(0, 1000))
     confusion_steps: int = _option(5, "l: steps of Eq 3 in a round", within=(0, 1000))
-    renditions: int = _option(12, "augmented versions of a song; 1 is as written", within=(1, 999))
+    renditions: int = _option(24, "augmented versions of a song; 1 is as written", within=(1, 999))
     corpora: str = _option("pop909,openewld,other", "which of the corpora found to train on")
-    validate_every: int = _option(500, "steps between validations", within=(1, 1e9))
+    validate_every: int = _option(1000, "steps between validations", within=(1, 1e9))
     patience: int = _option(8, "validations without gain before stopping", within=(1, 1e9))
     bfloat16: bool = _option(False, "mixed precision, faster on hardware that has it")
     seed: int = _option(0, "seeds the weights and the batches", within=(0, 2**31))
@@ -64,6 +68,8 @@ PAPER_DEFAULTS: dict[str, Any] = {
     "final_learning_rate": 1e-5,
     "weight_decay": 0.0,
     "averaging": 0.0,
+    "discriminator_haste": 1.0,
+    "discriminator_momentum": 0.9,
     "renditions": 1,
     "corpora": "pop909,nottingham",
 }

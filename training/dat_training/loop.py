@@ -20,6 +20,7 @@ from dat_training.batches import Excerpts, to_device
 from dat_training.checkpoint import FILE_NAME, Checkpoint, load_checkpoint, save_checkpoint
 from dat_training.config import Config
 from dat_training.corpora import LeadSheet
+from dat_training.fine_tuning import load_weights, starting_model
 from dat_training.networks import build_backbone
 from dat_training.objectives import Objectives, adversary_steps_after
 from dat_training.presets import presets_and_axes
@@ -32,7 +33,7 @@ _WINDOWS_A_SONG = 12
 
 def train(config: Config, sheets: Sequence[LeadSheet], run: Path) -> Checkpoint:
     """Train in the folder `run`, or carry on from its checkpoint as if never interrupted."""
-    sheets = [sheet for sheet in sheets if sheet.split != "test"]
+    sheets = _for_training(sheets)
     corpus = _describe(sheets)
     checkpoint = load_checkpoint(run) if (run / FILE_NAME).exists() else None
     if checkpoint:
@@ -64,6 +65,9 @@ class Trainer:
         self._device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
         torch.manual_seed(config.seed)
         backbone = build_backbone(config).to(self._device)
+        self._start = starting_model(config.fine_tune) if config.fine_tune else None
+        if self._start:
+            load_weights(backbone, self._start)
         adversary = build_adversary(config, backbone)
         self._objectives = Objectives(backbone, adversary and adversary.to(self._device), config)
         self._averaged = copy.deepcopy(backbone).eval()
@@ -80,11 +84,6 @@ class Trainer:
             [sheet.song for sheet in sheets if sheet.split == split]
             for split in ("train", "validation")
         )
-        if not songs or not held_out:
-            raise UserError(
-                f"found {len(songs)} training and {len(held_out)} validation songs with chords; "
-                "training needs some of each, so add songs or check --data and --corpora"
-            )
         recall = backbone.uses_recall
         self._excerpts = Excerpts(songs, config.renditions, with_recall=recall)
         fixed = np.random.default_rng(0)
@@ -128,8 +127,13 @@ class Trainer:
         self._write_log(step)
         if last is None or loss < last.best_loss:
             weights = copy.deepcopy(self._averaged.state_dict())
-            styles = presets_and_axes(self._averaged, self._preset_sample)
-            last = Checkpoint(config, corpus, step, False, [], step, loss, weights, *styles, {})
+            presets, axes = presets_and_axes(self._averaged, self._preset_sample)
+            if self._start:
+                # A few songs cannot say what jazz is, and z_x has hardly moved.
+                presets = {name: torch.tensor(z) for name, z in self._start.presets.items()}
+            last = Checkpoint(
+                config, corpus, step, False, [], step, loss, weights, presets, axes, {}
+            )
         stalled = step - last.best_step >= config.patience * config.validate_every
         return last._replace(
             step=step,
@@ -152,6 +156,22 @@ class Trainer:
 def _average(averaged: Backbone, backbone: Backbone, decay: float) -> None:
     for slow, fast in zip(averaged.parameters(), backbone.parameters(), strict=True):
         slow.lerp_(fast, 1 - decay)
+
+
+def _for_training(sheets: Sequence[LeadSheet]) -> list[LeadSheet]:
+    """Without the test songs. A small folder may lack a split by chance, and then gets one."""
+    kept = [sheet for sheet in sheets if sheet.split != "test"]
+    if len(kept) < 2:
+        raise UserError(
+            f"found {len(kept)} songs with chords outside the test split, and training needs at "
+            "least 2; add songs, or check --data and --corpora"
+        )
+    if len({sheet.split for sheet in kept}) == 2:
+        return kept
+    return [
+        sheet._replace(split="train" if index % 10 else "validation")
+        for index, sheet in enumerate(kept)
+    ]
 
 
 def _describe(sheets: Sequence[LeadSheet]) -> dict[str, Any]:

@@ -45,11 +45,16 @@ class Objectives:
             )
             for name, parameters in self._parameters.items()
         }
+        if adversary:
+            # An encoder that outruns R only moves the key to where R has not looked yet.
+            group = self.optimizers["discriminator"].param_groups[0]
+            group["betas"] = config.discriminator_momentum, group["betas"][1]
 
     def set_progress(self, progress: float) -> None:
         first, final = self._config.learning_rate, self._config.final_learning_rate
-        for optimizer in self.optimizers.values():
-            optimizer.param_groups[0]["lr"] = first * (final / first) ** progress
+        for name, optimizer in self.optimizers.items():
+            haste = self._config.discriminator_haste if name == "discriminator" else 1
+            optimizer.param_groups[0]["lr"] = haste * first * (final / first) ** progress
 
     def vae_losses(self, batch: Batch, progress: float) -> dict[str, Tensor]:
         with self._precision(batch):

@@ -30,6 +30,8 @@ SHIPPED_MODEL = Path(__file__).parent.parent / "models" / "default.onnx"
 MAX_MODEL_BYTES = 1 << 30
 # A style is an average, so a sample of a long song's windows serves as well as all of them.
 _MAX_STYLE_WINDOWS = 32
+# ONNX Runtime keeps the memory of its largest call.
+_WINDOWS_A_CALL = 12
 
 Floats = NDArray[np.float32]
 
@@ -91,8 +93,13 @@ class Model:
         return z
 
     def _encode(self, windows: Windows) -> Floats:
-        z: Floats = self._encoder.run(None, dict(zip(ENCODER_INPUTS, windows, strict=True)))[0]
-        return z
+        columns = dict(zip(ENCODER_INPUTS, windows, strict=True))
+        used = [graph_input.name for graph_input in self._encoder.get_inputs()]
+        parts = (
+            {name: columns[name][first : first + _WINDOWS_A_CALL] for name in used}
+            for first in range(0, len(windows.chords), _WINDOWS_A_CALL)
+        )
+        return np.concatenate([self._encoder.run(None, part)[0] for part in parts])
 
     @cached_property
     def _encoder(self) -> Any:

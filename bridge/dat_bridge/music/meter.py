@@ -81,9 +81,10 @@ def pulses(meters: Sequence[MeterChange], end_beat: float) -> Iterator[Pulse]:
             bar_end = min(bar_beat + bar_beats, until)
             for in_bar in range(bar_pulses):
                 beat = bar_beat + in_bar * pulse_beats
+                if beat >= bar_end - _EPSILON_BEATS:
+                    break
                 if beat >= end_beat - _EPSILON_BEATS:
                     return
-                if beat < bar_end - _EPSILON_BEATS:
-                    yield Pulse(beat, min(pulse_beats, bar_end - beat), bar, in_bar, meter)
+                yield Pulse(beat, min(pulse_beats, bar_end - beat), bar, in_bar, meter)
             bar_beat = bar_end
             bar += 1

@@ -8,16 +8,21 @@ from dat_bridge.music.places import PHRASE_BARS, PLACES
 from dat_training.backbone import Windows
 from dat_training.live.tables import CHORD_SIZE, FRAME_SIZE, chord_table, step_table
 
+# A typed progression is a style with no melody.
+_NO_MELODY_SHARE = 0.2
+
 
 class Encoder(nn.Module):
     steps: Tensor
     chords: Tensor
+    intervals: Tensor
 
     def __init__(self, hidden: int, z_dims: int) -> None:
         super().__init__()
         self.register_buffer("steps", step_table(), persistent=False)
         self.register_buffer("chords", chord_table(), persistent=False)
-        self.pulse = nn.Linear(FRAME_SIZE + 2 * CHORD_SIZE + 1, 2 * hidden)
+        self.register_buffer("intervals", torch.eye(12), persistent=False)
+        self.pulse = nn.Linear(FRAME_SIZE + 2 * CHORD_SIZE + 12, 2 * hidden)
         self.place = nn.Embedding(PLACES * PHRASE_BARS, 2 * hidden)
         nn.init.normal_(self.place.weight, std=0.1)
         self.time = nn.LSTM(2 * hidden, hidden, batch_first=True, bidirectional=True)
@@ -25,10 +30,13 @@ class Encoder(nn.Module):
 
     def forward(self, windows: Windows) -> tuple[Tensor, Tensor]:
         melody = F.embedding(windows.melody, self.steps).flatten(2)
-        chords = F.embedding(windows.chords, self.chords)
-        before = F.pad(chords[:, :-1], (0, 0, 1, 0))
-        changed = (chords - before).abs().amax(dim=2, keepdim=True)
-        pulses = self.pulse(torch.cat([melody, chords, before, changed], dim=2))
+        if self.training:
+            melody = melody * (torch.rand_like(melody[:, :1, :1]) > _NO_MELODY_SHARE)
+        previous = torch.cat([windows.chords[:, :1], windows.chords[:, :-1]], dim=1)
+        chords, before = (F.embedding(row, self.chords) for row in (windows.chords, previous))
+        changed = (windows.chords != previous)[..., None]
+        moves = F.embedding((windows.chords + 156 - previous) % 12, self.intervals) * changed
+        pulses = self.pulse(torch.cat([melody, chords, before, moves], dim=2))
         pulses = F.relu(pulses + self.place(windows.places * PHRASE_BARS + windows.phrases))
         states, _ = self.time(pulses)
         summary = torch.cat([pulses.mean(dim=1), states.mean(dim=1)], dim=1)

@@ -8,7 +8,7 @@ from dat_bridge.music.frames import HELD, ONSET, STEPS, UNHEARD
 
 STEP_SIZE = 14
 FRAME_SIZE = STEPS * STEP_SIZE
-CHORD_SIZE = 27
+CHORD_SIZE = 39
 
 
 def step_table() -> Tensor:
@@ -23,10 +23,12 @@ def step_table() -> Tensor:
 
 
 def chord_table() -> Tensor:
-    """Float (145, 27): tones, root, colored, minor, sounding. The last row is no chord."""
+    """Float (145, 39): tones, root, colored, minor, sounding, quality."""
     table = torch.zeros(len(CHORDS) + 1, CHORD_SIZE)
-    for row, chord in zip(table, CHORDS, strict=False):
+    for index, chord in enumerate(CHORDS):
+        row = table[index]
         row[list(chord.pitch_classes)] = 1
         row[12 + chord.root] = 1
-        row[24:] = torch.tensor([chord.is_colored, chord.is_minor, True])
+        row[24:27] = torch.tensor([chord.is_colored, chord.is_minor, True])
+        row[27 + index // 12] = 1
     return table

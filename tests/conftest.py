@@ -1,0 +1,21 @@
+import os
+
+import pytest
+
+import dat_bridge  # noqa: F401  Turns ONNX Runtime's telemetry off.
+
+
+@pytest.fixture(autouse=True, scope="session")
+def private_user_folders(tmp_path_factory):
+    """Tests neither read nor change what the user has stored."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("DAT_HOME", str(tmp_path_factory.mktemp("home")))
+        patch.delenv("DAT_STYLES", raising=False)
+        yield
+
+
+def pytest_sessionfinish(session):
+    reporter = session.config.pluginmanager.get_plugin("terminalreporter")
+    if os.environ.get("DAT_NO_SKIPS") and reporter.stats.get("skipped"):
+        reporter.write_line("DAT_NO_SKIPS is set, so a skipped test is a failure.")
+        session.exitstatus = pytest.ExitCode.TESTS_FAILED
