@@ -25,7 +25,7 @@ class Rehearsal:
         self.ringing = set()
 
     def wait_until(self, at_s):
-        while self.engine.deadline_s < at_s:
+        while self.engine.deadline_s < at_s - 1e-9:
             self.now_s = max(self.now_s, self.engine.deadline_s)
             self._take(self.engine.wake(self.now_s))
             assert self.engine.deadline_s > self.now_s

@@ -55,7 +55,9 @@ class Accompanist:
         self._release_beats = 0.0
         self._loudness: float | None = None
         self._symbol = ""
-        self._last_voicing: Voicing | None = None
+        self._own_voicing: Voicing | None = None  # the last one, which leads to the next
+        self._notes: tuple[PatternNote, ...] = ()
+        self._notes_settings = settings
         self._must_restate = False
         self._options: Options
         self._future: Sequence[Frame] = ()
@@ -67,7 +69,7 @@ class Accompanist:
         """Return whether chords may now differ, so that a prepared pulse is prepared again."""
         old = self.settings
         if (settings.voicing, settings.register) != (old.voicing, old.register):
-            self._last_voicing = None
+            self._own_voicing = None
         differs = z is not self.z or _harmony(settings) != _harmony(old)
         if differs:
             self.loop.forget_chords()
@@ -133,43 +135,48 @@ class Accompanist:
 
     def answer(self, pitch: int | None = None, left_hand: Voicing | None = None) -> Answer:
         """`pitch` is the note that `follow` has heard on the pulse, if any."""
-        chord = self._choose(pitch)
-        before, pulse, settings = self.voicing, self.pulse, self.settings
+        chord, before = self._choose(pitch), self.voicing
         if left_hand:
-            chord = left_hand.chord
-            self._last_voicing, self._kept = None, self._replay
+            chord, self._kept = left_hand.chord, self._replay
         if chord is None:
             self.voicing = self.coming = None
-            return Answer("rest", pulse, "", None, (), before is not None, "")
-        self.key = key = self._options.key
+            return Answer("rest", self.pulse, "", None, (), before is not None, "")
         if before is None:
             self.loop.mark(self._pulses_to_bar_line())
-        changed = before is None or chord != before[0]
+        if left_hand:
+            self.voicing, self._own_voicing, self._notes = left_hand, None, ()
+        else:
+            self._play(chord, pitch, changed=before is None or chord != before[0])
+        self.key = key = self._options.key
         kind: Literal["chord", "hold"] = "hold"
-        voicing = left_hand or self._last_voicing
-        if not left_hand and (changed or voicing is None):
-            self._last_voicing = voicing = voice_chord(
+        if self.voicing != before or self._must_restate:
+            kind, self._symbol, self._must_restate = "chord", chord_symbol(chord, key), False
+        coming = self.loop.next_change(chord) if self._replay else self._options.coming
+        self.coming = coming = None if coming == chord or self.holding or left_hand else coming
+        coming_symbol = chord_symbol(coming, key) if coming else ""
+        return Answer(
+            kind, self.pulse, self._symbol, self.voicing, self._notes, False, coming_symbol
+        )
+
+    def _play(self, chord: Chord, pitch: int | None, *, changed: bool) -> None:
+        settings, voicing = self.settings, self._own_voicing
+        if changed or voicing is None:
+            voicing = voice_chord(
                 chord, voicing, self._register(pitch), settings.voicing, settings.register
             )
-        assert voicing
-        if voicing != before or self._must_restate:
-            kind, self._symbol, self._must_restate = "chord", chord_symbol(chord, key), False
-        self.voicing = voicing
-        notes: tuple[PatternNote, ...] = ()
-        if not left_hand:
-            notes = pulse_notes(
-                settings.pattern,
-                voicing,
-                pulse,
-                changed=changed,
-                swing=settings.swing,
-                velocity=accompaniment_velocity(self._loudness or 80, settings.dynamics),
-                parts=settings.parts,
-            )
-        coming = self.loop.next_change(chord) if self._replay else self._options.coming
-        self.coming = coming = None if coming == chord or self.holding else coming
-        coming_symbol = chord_symbol(coming, key) if coming else ""
-        return Answer(kind, pulse, self._symbol, voicing, notes, False, coming_symbol)
+        elif settings.pattern == "pad" and settings is self._notes_settings:
+            return  # The same notes ring on.
+        self.voicing = self._own_voicing = voicing
+        self._notes_settings = settings
+        self._notes = pulse_notes(
+            settings.pattern,
+            voicing,
+            self.pulse,
+            changed=changed,
+            swing=settings.swing,
+            velocity=accompaniment_velocity(self._loudness or 80, settings.dynamics),
+            parts=settings.parts,
+        )
 
     def _choose(self, pitch: int | None) -> Chord | None:
         future, replay = self._future, self._replay

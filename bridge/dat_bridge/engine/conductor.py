@@ -7,10 +7,10 @@ from typing import Literal
 from dat_bridge.engine.accompanist import FOLLOW_WAIT_S, LEAD_BEATS, Accompanist
 from dat_bridge.engine.events import Answer, Beat
 from dat_bridge.engine.hands import LeftHand
-from dat_bridge.engine.listener import Listener
+from dat_bridge.engine.listener import Listener, melody_pitch
 from dat_bridge.engine.transport import EPSILON_BEATS, NEAR_BEATS, Tick, Transport
 from dat_bridge.model.graph import FUTURE_PULSES
-from dat_bridge.music.meter import Meter
+from dat_bridge.music.meter import Meter, Pulse
 
 # Ticks from outside; a pedal, which is never predicted; or the engine's own pace.
 Clock = Literal["ticks", "taps", "own"]
@@ -35,17 +35,19 @@ class Conductor:
         self._deliver = deliver
         self._is_early = False
         self._waits = False
+        self._loop_left_at: Pulse | None = None
 
     def tick(self, tick: Beat, meter: Meter, clock: Clock) -> Tick:
         transport = self.transport
         if clock != self.clock:
+            self._answer_until(NEAR_BEATS, tick.at_s)
             self.clock, transport.is_running = clock, False
         kind = transport.tick(tick, meter)
         if kind is Tick.START:
             self.is_prepared = False
             self.accompanist.restate()
         elif kind is Tick.JUMP:
-            self.answer_until(-NEAR_BEATS, tick.at_s)
+            self._answer_until(-NEAR_BEATS, tick.at_s)
             # The pulse here may have been answered early, for a place that the transport left.
             if transport.ahead_beats - transport.gap_beats > -NEAR_BEATS:
                 self.is_prepared = True
@@ -66,20 +68,36 @@ class Conductor:
             due_s = transport.time_at(ahead)
             if not self.is_prepared:
                 if ahead > EPSILON_BEATS:
-                    if self.clock == "taps" or ahead > transport.reach_beats:
+                    if self.clock == "taps" or (ahead > 1 and ahead > transport.reach_beats):
                         break
                     if now_s < (prepare_s := due_s - self._lead_s()):
                         return prepare_s
                 self._prepare(ahead, due_s)
             pitch = None
             if not self._is_early:
-                pitch = self.listener.pitch_until(due_s + FOLLOW_WAIT_S, transport.beat_s)
+                pitch = melody_pitch(self.listener.pending, due_s + FOLLOW_WAIT_S, transport.beat_s)
                 if ahead >= -NEAR_BEATS and now_s < (at_s := self._follow_s(ahead, due_s, pitch)):
                     return at_s
             self._answer(ahead, due_s, pitch, now_s)
         return math.inf
 
-    def answer_until(self, ahead_beats: float, now_s: float) -> None:
+    def fall_silent(self) -> None:
+        self.accompanist.fall_silent()
+        self.listener = Listener()
+        self.reconsider()
+
+    def stop(self, ahead_beats: float, now_s: float) -> None:
+        """Pulses less than this far past the last tick are still owed an answer: a rest."""
+        accompanist = self.accompanist
+        is_kept = self.transport.is_running and self.clock == "ticks" and accompanist.loop.keep()
+        left_at = accompanist.pulse if is_kept else self._loop_left_at
+        self.fall_silent()
+        self._answer_until(ahead_beats, now_s)
+        self.transport.is_running = self.is_prepared = False
+        self._loop_left_at = left_at
+        accompanist.loop.forget()
+
+    def _answer_until(self, ahead_beats: float, now_s: float) -> None:
         """Answer at once each pulse that is less than this far past the last tick."""
         transport = self.transport
         while transport.is_running and (ahead := transport.ahead_beats) < ahead_beats:
@@ -108,8 +126,8 @@ class Conductor:
             accompanist.prepare(accompanist.loop.future(min(in_sight, FUTURE_PULSES)))
 
     def _decides_early(self) -> bool:
-        listen = self.accompanist.settings.listen
-        return listen == "predict" or (listen != "follow" and self.accompanist.loop.pulses > 0)
+        listen, loop = self.accompanist.settings.listen, self.accompanist.loop
+        return listen == "predict" or (listen != "follow" and loop.pulses > 0 and loop.is_heard)
 
     def _lead_s(self) -> float:
         """A melody that arrives late gets what time there is, unless the answer is due early."""
@@ -133,7 +151,11 @@ class Conductor:
         heard = self.listener.close(transport.time_at(ahead - beats), due_s, beats)
         accompanist, pulse = self.accompanist, transport.pulse
         accompanist.advance(heard, pulse)
-        if pulse.in_bar == 0 and accompanist.settings.listen in ("bar", "ahead"):
+        if (left := self._loop_left_at) and self.clock == "ticks":
+            self._loop_left_at, bar_pulses = None, pulse.meter.bar_pulses
+            pulses_on = (pulse.bar - left.bar) * bar_pulses + pulse.in_bar - left.in_bar
+            accompanist.loop.resume(pulses_on, bar_pulses)
+        elif pulse.in_bar == 0 and accompanist.settings.listen in ("bar", "ahead"):
             accompanist.loop.guess(pulse.meter.bar_pulses)
         self.is_prepared = True
         self.reconsider()

@@ -9,7 +9,17 @@ from dat_bridge.engine.accompanist import Accompanist
 from dat_bridge.engine.bars import Bars, check_bar
 from dat_bridge.engine.capture import Capture
 from dat_bridge.engine.conductor import Clock, Conductor
-from dat_bridge.engine.events import Answer, Beat, Event, Output, Release, Sound, Status, Z
+from dat_bridge.engine.events import (
+    Answer,
+    Beat,
+    Event,
+    MelodyNote,
+    Output,
+    Release,
+    Sound,
+    Status,
+    Z,
+)
 from dat_bridge.engine.hands import LeftHand, RightHand
 from dat_bridge.engine.listener import Listener
 from dat_bridge.engine.scheduler import Scheduler
@@ -19,6 +29,11 @@ from dat_bridge.engine.transport import NEAR_BEATS, Tick, check_beat, check_temp
 from dat_bridge.model.session import Model
 from dat_bridge.music.song import Song
 from dat_bridge.settings import Settings
+
+MAX_IDLE_TEMPO_BPM = 999.0
+
+# After a stall, the engine's own clock slips instead of racing through what it missed.
+_MOST_CATCH_UP_S = 0.25
 
 
 class Engine:
@@ -47,7 +62,10 @@ class Engine:
 
     def handle(self, event: Event) -> list[Output]:
         """Never blocks. A refused event raises UserError and changes nothing."""
-        self._HANDLERS[type(event)](self, event)
+        if type(event) is not MelodyNote:
+            self._HANDLERS[type(event)](self, event)
+        elif not self._melody_note(event) and event.at_s < self.deadline_s:
+            return []
         return self.wake(event.at_s)
 
     def wake(self, now_s: float) -> list[Output]:
@@ -60,7 +78,7 @@ class Engine:
                 deadline_s = math.inf
         if scheduler.deadline <= now_s:
             scheduler.run(now_s, self._outputs.append)
-        self.deadline_s = min(deadline_s, scheduler.deadline)
+        self.deadline_s = deadline_s if deadline_s < scheduler.deadline else scheduler.deadline
         outputs, self._outputs = self._outputs, []
         return outputs
 
@@ -88,7 +106,7 @@ class Engine:
         conductor = self._conductor
         if conductor.clock == "own":
             if self._idle.tempo_bpm and (answer.voicing or conductor.listener.pending):
-                self._tick_own(answer.due_s, answer.pulse.beat)
+                self._tick_own(max(answer.due_s, now_s - _MOST_CATCH_UP_S), answer.pulse.beat)
             elif not answer.voicing:
                 conductor.transport.is_running = False
 
@@ -101,15 +119,20 @@ class Engine:
         self._conductor.listener.pending.append(key)
         self._capture.melody.append(key)
 
-    def _melody_note(self, note: events.MelodyNote) -> None:
-        if note.velocity:
-            self._right_hand.press(note.at_s, note.pitch, note.channel)
-            self._accompanist.feel(note.velocity)
-            self._hear(note.at_s, note.pitch, note.velocity)
-            if self._idle.tempo_bpm and not self._conductor.transport.is_running:
-                self._tick_own(note.at_s, 0.0)
-        elif self._right_hand.lift(note.at_s, note.pitch, note.channel):
-            self._hear(note.at_s, note.pitch, 0)
+    def _melody_note(self, note: MelodyNote) -> bool:
+        """Return whether a pulse may be waiting for it."""
+        at_s, pitch, velocity = note.at_s, note.pitch, note.velocity
+        if not velocity:
+            if self._right_hand.lift(at_s, pitch, note.channel):
+                self._hear(at_s, pitch, 0)
+            return False
+        self._right_hand.press(at_s, pitch, note.channel)
+        self._accompanist.feel(velocity)
+        self._hear(at_s, pitch, velocity)
+        if self._idle.tempo_bpm and not self._conductor.transport.is_running:
+            self._tick_own(at_s, 0.0)
+            return True
+        return self._conductor.is_prepared
 
     def _left_hand_note(self, note: events.LeftHandNote) -> None:
         self._capture.left_hand.append((note.at_s, note.pitch, note.velocity))
@@ -158,7 +181,7 @@ class Engine:
 
     def _idle_tempo(self, idle: events.IdleTempo) -> None:
         if idle.tempo_bpm is not None:
-            check_tempo(idle.tempo_bpm)
+            check_tempo(idle.tempo_bpm, MAX_IDLE_TEMPO_BPM)
         elif self._conductor.clock == "own" and self._conductor.transport.is_running:
             self._stop(idle)
         self._idle = idle
@@ -194,27 +217,22 @@ class Engine:
         self._conductor.reconsider()
 
     def _panic(self, event: Event) -> None:
-        conductor = self._conductor
+        self._release(event)
+        self._conductor.fall_silent()
+
+    def _stop(self, event: Event, owed_beats: float = NEAR_BEATS) -> None:
+        self._release(event)
+        self._conductor.stop(owed_beats, event.at_s)
+
+    def _release(self, event: Event) -> None:
         self._all_keys_up(event)
         self._scheduler.release(event.at_s, self._emit)
-        latest = self._latest
+        latest, self._before, self._latest = self._latest, None, None
         # An early rest is still to come, so the chord before it has not been released yet.
         if latest and (latest.voicing or (latest.released and latest.due_s > event.at_s)):
-            past_beats = min(
-                (event.at_s - latest.due_s) * latest.tempo_bpm / 60, latest.pulse.beats
-            )
-            self._outputs.append(Release(event.at_s, latest.pulse.beat + past_beats))
-        self._before = self._latest = None
-        self._accompanist.fall_silent()
-        conductor.listener = Listener()
-        conductor.reconsider()
-
-    def _stop(self, event: Event, answer_beats: float = NEAR_BEATS) -> None:
-        self._panic(event)
-        conductor = self._conductor
-        conductor.answer_until(answer_beats, event.at_s)
-        conductor.transport.is_running = conductor.is_prepared = False
-        self._accompanist.loop.forget()
+            past_beats = (event.at_s - latest.due_s) * latest.tempo_bpm / 60
+            beat = latest.pulse.beat + min(past_beats, latest.pulse.beats)
+            self._outputs.append(Release(event.at_s, beat))
 
     def _reset(self, reset: events.Reset) -> None:
         # The clock may go on, and its next tick starts afresh: nothing before it is left out.
@@ -224,7 +242,6 @@ class Engine:
         self._accompanist.holding = holding
 
     _HANDLERS: ClassVar[dict[type, Callable[["Engine", Any], None]]] = {
-        events.MelodyNote: _melody_note,
         events.LeftHandNote: _left_hand_note,
         events.Sustain: _sustain,
         events.AllKeysUp: _all_keys_up,

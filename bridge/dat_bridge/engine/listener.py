@@ -28,16 +28,18 @@ def heard_span(start_beat: float, beats: float) -> tuple[Pulse, float]:
     return Pulse(start_beat, beats, 0, 0, COMMON_TIME), start_beat + beats * _CLOSING_SHARE - 1e-6
 
 
-def melody_pitch(
-    notes: Iterable[tuple[float, int]], together: float = TOGETHER_BEATS
-) -> int | None:
-    """Of some (time, pitch) in order: the newest, or the top of a chord struck with it."""
+def melody_pitch(keys: Iterable[tuple[float, int, int]], until: float, beat: float) -> int | None:
+    """The newest note struck by `until`, or the top of a chord struck with it.
+
+    `keys` are (time, pitch, velocity) in order, and `beat` is a beat's length in their unit.
+    """
     struck_at, top = 0.0, None
-    for at, pitch in notes:
-        if top is None or at - struck_at >= together:
-            struck_at, top = at, pitch
-        elif pitch > top:
-            top = pitch
+    for at, pitch, velocity in keys:
+        if velocity and at <= until:
+            if top is None or at - struck_at >= TOGETHER_BEATS * beat:
+                struck_at, top = at, pitch
+            elif pitch > top:
+                top = pitch
     return top
 
 
@@ -65,10 +67,3 @@ class Listener:
                 framer.note_off(start + offset, pitch)
         self._beat += beats
         return framer.take(pulse)
-
-    def pitch_until(self, until_s: float, beat_s: float) -> int | None:
-        """The melody note struck since the last frame closed, if any."""
-        struck = [
-            (at_s, pitch) for at_s, pitch, velocity in self.pending if velocity and at_s <= until_s
-        ]
-        return melody_pitch(struck, TOGETHER_BEATS * beat_s) if struck else None

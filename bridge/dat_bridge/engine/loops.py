@@ -30,12 +30,16 @@ class Loop:
     """`pulses` is the period, or 0 while the melody is not looping."""
 
     def __init__(self) -> None:
+        self._kept_frames: list[Frame] = []  # one period, while the transport is stopped
+        self._kept_chords: list[Chord | None] = []
         self.forget()
 
     def forget(self) -> None:
         self.pulses = 0
+        self.is_heard = True  # False from a resume until the melody bears it out
         self._notes = 0  # in one period
         self._run = 0  # notes in a row that have matched the period before
+        self._told_notes = 0  # in a period that was given, which no loop inside it outranks
         self._offered_pulses = 0
         self._step = 0
         self._marked_step = 0
@@ -55,6 +59,7 @@ class Loop:
             step += self._step
             if self.pulses:
                 self._run += 1
+                self.is_heard = True
                 if pitches[-self._notes] != pitch or abs(step - self._due_step()) > _SLACK_STEPS:
                     self.drop()
             pitches.append(pitch)
@@ -70,7 +75,7 @@ class Loop:
             del frames[:-MAX_LOOP_PULSES], self._chords[:-MAX_LOOP_PULSES]
             del pitches[: -2 * MAX_LOOP_NOTES], steps[: -2 * MAX_LOOP_NOTES]
 
-    def expect(self, pulses: int) -> bool:
+    def expect(self, pulses: int, *, is_guess: bool = False) -> bool:
         """Take the last `pulses` as a loop, unheard. Chords replay once it has repeated."""
         if pulses == self.pulses:
             return True
@@ -79,7 +84,7 @@ class Loop:
         notes = sum(len(onsets(frame)) for frame in self._frames[-pulses:])
         if not 0 < notes <= MAX_LOOP_NOTES:
             return False
-        self.pulses, self._notes = pulses, notes
+        self.pulses, self._notes, self._told_notes = pulses, notes, 0 if is_guess else notes
         self._run = self._matching_run(notes, pulses)
         return True
 
@@ -97,7 +102,7 @@ class Loop:
             opening = list(map(onsets, frames[-age : count - age]))
             if sum(map(len, opening)) >= _OPENING_NOTES:
                 if opening == list(map(onsets, frames[-count:])):
-                    self.expect(age - count)
+                    self.expect(age - count, is_guess=True)
                 return
 
     def mark(self, pulses_on: int) -> None:
@@ -113,10 +118,29 @@ class Loop:
             self.mark(pulses_on)
 
     def drop(self) -> None:
-        self.pulses = self._notes = self._run = 0
+        self.pulses = self._told_notes = self._run = 0
+        self.is_heard = True
 
     def forget_chords(self) -> None:
         self._chords.clear()
+        self._kept_chords = [None] * len(self._kept_frames)
+
+    def keep(self) -> bool:
+        """Keep a loop that has repeated, for when the transport starts again."""
+        if not self.pulses or self._run < self._notes:
+            return False
+        self._kept_frames = self._frames[-self.pulses :]
+        self._kept_chords = ([None] * self.pulses + self._chords)[-self.pulses :]
+        return True
+
+    def resume(self, pulses_on: int, bar_pulses: int) -> None:
+        """Take up the kept loop this far from where it was left, as if it had played on."""
+        period = list(zip(self._kept_frames, self._kept_chords, strict=True))
+        turn = pulses_on % len(period)
+        self.forget()
+        for frame, chord in 2 * (period[turn:] + period[:turn]):
+            self.advance(frame, chord, bar_pulses)
+        self.is_heard = False
 
     def future(self, count: int) -> list[Frame]:
         """The loop's frames from this pulse on."""
@@ -155,7 +179,7 @@ class Loop:
         """Look for a period longer than the present run, which outranks the loop inside it."""
         pitches, steps = self.pitches, self._steps
         count = len(pitches)
-        notes = max(self._run, self._notes) + 1
+        notes = max(self._run, self._told_notes) + 1
         has_shorter_period = False
         for _ in range(_MAX_TRIES):
             if 2 * notes > count:
@@ -170,10 +194,9 @@ class Loop:
                 pulses = (steps[-1] - steps[-1 - notes] + STEPS // 2) // STEPS
                 run = self._matching_run(notes, pulses) if 0 < pulses <= MAX_LOOP_PULSES else 0
                 if run >= notes:
-                    # Any tune repeats a note by chance, and a figure of a beat or two is taken
-                    # as a loop only in a multiple that fills whole bars.
+                    # Any tune repeats a small figure. That is a loop only when it fills bars.
                     is_long = min(pulses, run) > 2 and not has_shorter_period
-                    if is_long or (run > 1 and pulses % bar_pulses == 0):
+                    if is_long or pulses % bar_pulses == 0:
                         self.pulses, self._notes, self._run = pulses, notes, run
                         notes = run
                     has_shorter_period = True

@@ -118,6 +118,7 @@ def _grid(song: Song) -> list[Pulse]:
 def _play_as_live(accompanist: Accompanist, song: Song, grid: list[Pulse]) -> Iterator[Answer]:
     melody, follow = song.melody, accompanist.settings.listen == "follow"
     starts = [*(note.beat for note in melody), math.inf]
+    keys = [(note.beat, note.pitch, 1) for note in melody]
     tempo_beats = [change.beat for change in song.tempos]
     framer, heard, fed, felt = Framer(), SILENT_FRAME, 0, 0
     previous = None
@@ -143,10 +144,7 @@ def _play_as_live(accompanist: Accompanist, song: Song, grid: list[Pulse]) -> It
         while felt < until:
             accompanist.feel(melody[felt].velocity)
             felt += 1
-        if until > fed:
-            yield accompanist.answer(melody_pitch([note[::2] for note in melody[fed:until]]))
-        else:
-            yield accompanist.answer()
+        yield accompanist.answer(melody_pitch(keys[fed:until], math.inf, 1.0))
 
 
 def _play_bars(

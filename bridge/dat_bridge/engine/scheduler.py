@@ -20,11 +20,14 @@ class Scheduler:
         self._ringing: dict[tuple[int, bool], None] = {}  # in order of striking
         self._agenda: list[tuple[float, int, int, bool]] = []  # latest first
         self._queued: Notes | None = None
+        self._all_held: Notes | None = None  # the last notes, if playing them again does nothing
         self._due = self._start = math.inf
         self._per_beat = 1.0
 
     def queue(self, notes: Notes, due: float, per_beat: float, now: float) -> None:
         """Play a pulse's notes from `due`. They replace whatever is left of the pulse before."""
+        if notes is self._all_held and self._queued is None:
+            return
         self._queued, self._due, self._per_beat = notes, due, per_beat
         self._start = start = max(due, now)
         self.deadline = min(start, self._agenda[-1][0]) if self._agenda else start
@@ -53,7 +56,10 @@ class Scheduler:
         self._queued, self._start = None, math.inf
         self._ringing = {}
         self._agenda = agenda = []
+        self._all_held = notes
         for offset_beats, beats, pitch, velocity, is_bass, tie in notes:
+            if beats != HELD or not tie:
+                self._all_held = None
             on = max(due + offset_beats * per_beat, start) if offset_beats else start
             if beats != HELD:
                 off = due + (offset_beats + beats) * per_beat

@@ -27,7 +27,8 @@ def status_of(
     elif latest and latest.voicing and latest is not current and latest.kind == "chord":
         coming = Coming(latest.symbol, latest.voicing.notes, True, latest.due_s)
     elif latest and accompanist.coming:
-        guess = voice_chord(accompanist.coming, voicing, None, settings.voicing, settings.register)
+        style, register = settings.voicing, settings.register
+        guess = voice_chord(accompanist.coming, latest.voicing, None, style, register)
         coming = Coming(latest.coming, guess.notes, False, None)
     loop_pulses, meter = accompanist.loop.pulses, accompanist.pulse.meter
     return Status(

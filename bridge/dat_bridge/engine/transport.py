@@ -64,9 +64,9 @@ class Wrap(NamedTuple):
     grid: Grid
 
 
-def check_tempo(tempo_bpm: float) -> None:
-    if not MIN_TEMPO_BPM <= tempo_bpm <= MAX_TEMPO_BPM:
-        raise UserError(f"tempo {tempo_bpm:g} is not from {MIN_TEMPO_BPM:g} to {MAX_TEMPO_BPM:g}")
+def check_tempo(tempo_bpm: float, most_bpm: float = MAX_TEMPO_BPM) -> None:
+    if not MIN_TEMPO_BPM <= tempo_bpm <= most_bpm:
+        raise UserError(f"tempo {tempo_bpm:g} is not from {MIN_TEMPO_BPM:g} to {most_bpm:g}")
 
 
 def check_beat(tick: Beat, meter: Meter) -> None:

@@ -175,6 +175,11 @@ def test_free_time_waits_for_the_pedal_and_hears_the_same_tune(listen):
     assert free.ringing
 
 
+def test_a_pulse_that_is_waiting_is_answered_before_another_clock_takes_over():
+    played = Rehearsal().send(Beat(0, 7, 120), Tap(0.01, 120)).wait_until(1)
+    assert played.beats == [7, 0]
+
+
 def test_notes_with_no_clock_get_no_answer_and_are_forgotten():
     played = Rehearsal().play(keys(tune(wandering(8)))).wait_until(60)
     assert played.log == []
@@ -192,6 +197,12 @@ def test_an_idle_tempo_lets_a_note_start_a_clock_that_stops_after_silence(listen
     assert played.beats[17:] == [0, 1, 32]
 
 
+def test_the_idle_clock_does_not_race_after_a_stall():
+    engine = Rehearsal().send(IdleTempo(0, 120), MelodyNote(0, 60, 80)).engine
+    assert len(engine.wake(3600)) < 20
+    assert engine.deadline_s > 3600
+
+
 @pytest.mark.parametrize(
     "event",
     [
@@ -200,6 +211,7 @@ def test_an_idle_tempo_lets_a_note_start_a_clock_that_stops_after_silence(listen
         *(Beat(0.6, 2, 120, None, place) for place in (math.nan, -1, 5)),
         Tap(0.6, math.nan),
         IdleTempo(0.6, 0),
+        IdleTempo(0.6, 5000),
     ],
 )
 def test_an_impossible_tick_is_refused_and_changes_nothing(event):

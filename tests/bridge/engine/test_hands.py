@@ -84,6 +84,12 @@ def test_the_left_hand_works_with_no_clock_and_obeys_the_pedal_and_panic():
     assert not played.send(LeftHandNote(6, 48, 80), Panic(7), LeftHandNote(8, 48, 0)).ringing
 
 
+def test_two_keys_are_chord_enough_and_nothing_is_announced_after_them():
+    played = Rehearsal().play(keys(MELODY[:4]), left_hand((48, 55)), ticks(range(4)))
+    status = played.engine.status(played.now_s)
+    assert (status.notes, status.coming) == ((48, 55), None)
+
+
 def test_the_last_stretch_of_left_hand_chords_is_captured_with_its_melody():
     played = Rehearsal()
     hand = *left_hand((48, 52, 55)), *left_hand(D_MINOR_7, G_7, start=15.95)

@@ -4,7 +4,7 @@ from random import Random
 
 import pytest
 
-from dat_bridge.engine.events import Hold, LearnLoop, MelodyNote
+from dat_bridge.engine.events import Hold, LearnLoop, MelodyNote, Stop
 from dat_bridge.engine.loops import MAX_LOOP_PULSES, Loop
 from dat_bridge.engine.offline import play_song
 from dat_bridge.music.frames import ONSET, REST
@@ -15,6 +15,7 @@ from tests.support.rehearsal import Rehearsal, keys, shipped_model, ticks, tune,
 A, B = [60, 64, 67, 65], [69, 62, 71, 74]
 LOOPS = {
     "one bar": A,
+    "one note": [None, 64, None, None],
     "three beats": [60, 65, 71],
     "seven beats": wandering(7),
     "eight bars": wandering(32),
@@ -125,6 +126,29 @@ def test_the_progression_returns_after_a_hold():
     _, second, _, held, last = heard(looped(PHRASE, 5, Hold(24.2, True), Hold(31.7, False)), 16)
     assert len(set(held)) == 1
     assert last == second
+
+
+def restarted(played, pitches, first_beat):
+    """The chords of a transport that starts again, a minute later."""
+    played.send(Stop(played.now_s)).log.clear()
+    events = [*keys(tune(pitches)), *ticks(range(first_beat, first_beat + 16))]
+    for event in events:
+        event.at_s += played.now_s + 60
+    return played.play(events).chords[:16]
+
+
+@pytest.mark.parametrize("listen", ["follow", "ahead"])
+@pytest.mark.parametrize("first_beat", [0, 6])
+def test_a_loop_keeps_its_chords_when_the_transport_stops_and_starts(listen, first_beat):
+    played = Rehearsal(listen=listen, variety=1.0)
+    played.play(keys(tune(PHRASE * 4)[:41]), ticks(range(41)))
+    settled = played.chords[16:32] * 2
+    again = restarted(played, (PHRASE * 2)[first_beat:][:16], first_beat)
+    assert again == settled[first_beat:][:16]
+
+
+def test_a_kept_loop_plays_nothing_when_its_melody_has_gone():
+    assert set(restarted(looped(PHRASE, 3, listen="ahead"), [], 0)) == {None}
 
 
 @pytest.mark.parametrize("request_s", [7.3, 8.1, 8.7])
