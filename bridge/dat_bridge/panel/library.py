@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from dat_bridge.edges.midi.options import OPTIONS, Options
+from dat_bridge.files import FILE_DEFAULTS
 from dat_bridge.files.pickup import with_whole_first_bar
 from dat_bridge.model.session import Model
 from dat_bridge.model.styles import Styles
@@ -37,6 +38,7 @@ class Library:
             "settings": _described(SETTINGS, Settings().shown),
             "options": _described(OPTIONS, Options().shown),
             "presets": self.pad.presets,
+            "file_listen": FILE_DEFAULTS.listen,
             "max_upload_bytes": MAX_FILE_BYTES,
         }
 

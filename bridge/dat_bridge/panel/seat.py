@@ -122,6 +122,10 @@ class Seat:
         if owned := sorted(self.watched.owned.intersection(names)):
             raise UserError(f"{self.watched.name} sets {owned[0]} itself; change it there")
 
+    def _do_report(self) -> None:
+        self.report(perf_counter())
+        self._send("reported")
+
     def _do_watch(self, player_id: int) -> None:
         if player_id not in self._host.players:
             raise UserError("that player has left")

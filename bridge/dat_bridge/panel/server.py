@@ -15,7 +15,7 @@ from aiohttp.typedefs import Handler
 from dat_bridge.errors import UserError
 from dat_bridge.music.midi.chunks import MAX_FILE_BYTES
 from dat_bridge.panel.library import Library
-from dat_bridge.panel.tab import Tab
+from dat_bridge.panel.tab import LOST, Tab
 from dat_bridge.panel.wire import unpack
 
 MAX_TABS = 8
@@ -129,7 +129,7 @@ class Site:
 
     def _tab(self, request: web.Request) -> Tab:
         if not (tab := self._tabs.get(request.match_info["tab"])):
-            raise UserError("this page has lost the bridge; reload it")
+            raise UserError(LOST)
         return tab
 
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import secrets
+from collections import deque
 from collections.abc import Callable
 from functools import partial
 from time import perf_counter
@@ -11,7 +12,7 @@ import numpy as np
 
 from dat_bridge.edges.midi.options import OPTIONS
 from dat_bridge.errors import UserError
-from dat_bridge.files import FILE_DEFAULTS, harmonize
+from dat_bridge.files import harmonize
 from dat_bridge.model.session import Floats
 from dat_bridge.music.meter import parse_meter
 from dat_bridge.panel.library import Library, read_tune
@@ -20,6 +21,7 @@ from dat_bridge.panel.wire import pack
 from dat_bridge.settings import Number, Settings, find_setting
 
 MAX_UNSENT_MESSAGES = 2000
+LOST = "this page has lost the bridge; reload it"
 _UNIT = Number(0, 1)
 _MIDI_VALUE = Number(0, 127, whole=True)
 
@@ -32,18 +34,23 @@ class Tab:
         self.outbox: asyncio.Queue[dict[str, Any] | None] = asyncio.Queue()
         self._library, self._write = library, write
         self._state: dict[str, Any] = {}
-        self._is_seated = asyncio.Event()
+        self._awaited_reports: deque[asyncio.Event] = deque()
+        self._is_closed = False
         self._tunes = list(library.tunes)
         self._tune = self._tunes[0]
         self._playing: asyncio.Task[None] | None = None
         self._post({"type": "hello", "tab": self.id} | library.tables)
         self._tell("open")
         self._choose(self._tune)
+        self._show(playing=False)
         self.show_styles()
 
     def close(self) -> None:
         self._stop()
         self._tell("close")
+        self._is_closed = True
+        while self._awaited_reports:
+            self._awaited_reports.pop().set()
 
     def hear_bridge(self, verb: str, arguments: list[Any]) -> None:
         match verb, arguments:
@@ -51,13 +58,14 @@ class Tab:
                 self._post({"type": "marks", "now_s": perf_counter(), "marks": marks})
             case "state", [changes]:
                 self._take_state(changes)
+            case "reported", []:
+                self._awaited_reports.popleft().set()
             case "refuse", [text]:
                 self.notify(text, is_error=True)
             case "close", []:
                 self._restart_page()
 
     async def hear_page(self, message: Any) -> None:
-        await self._is_seated.wait()
         match message:
             case {"type": "key", "pitch": int(pitch), "velocity": int(velocity)}:
                 self._tell("key", _MIDI_VALUE.parse(pitch), _MIDI_VALUE.parse(velocity))
@@ -84,6 +92,7 @@ class Tab:
             case {"type": "ports"}:
                 self._tell("ports")
             case {"type": "save", "name": str(name)}:
+                await self._catch_up()
                 z = np.array(self._state["z"], np.float32)
                 await asyncio.to_thread(self._library.styles.save, name, z)
                 self.show_styles()
@@ -92,18 +101,15 @@ class Tab:
                 raise UserError("the panel does not know that request; reload the page")
 
     async def open_file(self, title: str, content: bytes) -> None:
-        await self._is_seated.wait()
+        await self._catch_up()
         meter = parse_meter(self._state["settings"]["meter"])
         tune = await asyncio.to_thread(read_tune, title, content, meter)
         self._tunes[len(self._library.tunes) :] = [tune]
-        if self._state["watched"] != self._state["own"]:
-            self._tell("watch", self._state["own"])
-        self._tell("set", "listen", FILE_DEFAULTS.listen)
         self._choose(tune)
 
     async def harmonized(self) -> bytes:
         """The chosen tune's file, with the chords that the settings now give it."""
-        await self._is_seated.wait()
+        await self._catch_up()
         settings = self._settings()
         result = await asyncio.to_thread(
             harmonize,
@@ -120,6 +126,16 @@ class Tab:
     def show_styles(self) -> None:
         if (names := self._library.styles.names()) != self._state.get("styles"):
             self._show(styles=names)
+
+    async def _catch_up(self) -> None:
+        """Wait until the state shows every request made so far."""
+        reported = asyncio.Event()
+        self._awaited_reports.append(reported)
+        self._tell("report")
+        if not self._is_closed:
+            await reported.wait()
+        if self._is_closed:
+            raise UserError(LOST)
 
     def _tell(self, verb: str, *arguments: Any) -> None:
         self._write(pack(self.id, verb, *arguments))
@@ -141,7 +157,6 @@ class Tab:
 
     def _take_state(self, changes: dict[str, Any]) -> None:
         self._state |= changes
-        self._is_seated.set()
         steering = [changes.pop(part, None) for part in ("z", "ends", "follows_knob")]
         if "settings" in changes or steering != [None] * len(steering):
             changes["pad"] = self._on_pad()
@@ -172,7 +187,8 @@ class Tab:
         self._tune = tune
         self._show(tunes=[each.title for each in self._tunes], tune=self._tunes.index(tune))
         self._set_tempo(tune.tempo_bpm)
-        self._play() if self._playing else self._stop()
+        if self._playing:
+            self._play()
 
     def _set_tempo(self, tempo_bpm: float) -> None:
         self._tell("tempo", tempo_bpm)

@@ -78,7 +78,8 @@ export class Controls {
         ?? root.querySelector(`.${kind}s`).appendChild(element("div"));
       control.input.id = `setting-${row.name}`;
       control.input.ariaDescription = row.help;
-      const label = element("label", { htmlFor: control.input.id }, row.name.replaceAll("-", " "));
+      const title = row.name.replaceAll("-", " ").replace(/midi|bpm/, (word) => word.toUpperCase());
+      const label = element("label", { htmlFor: control.input.id }, title);
       Object.assign(box, { className: kind, title: row.help });
       box.replaceChildren(...control.parts(label));
       this.#controls.set(row.name, { ...control, box });

@@ -4,8 +4,9 @@ import { byId, element, setText } from "./dom.js";
 
 function showSymbol(node, symbol = "") {
   if (node.textContent === symbol) return;
-  const [, root, quality] = symbol.match(/^([A-G][#b]*)?(.*)$/);
-  node.replaceChildren(...(symbol ? [root ?? "", element("small", {}, quality)] : []));
+  const [, root = "", quality] = symbol.match(/^([A-G][#b]*)?(.*)$/);
+  node.replaceChildren(...(symbol ? [root, element("small", {}, quality)] : []));
+  node.style.setProperty("--width-em", 0.72 * root.length + 0.33 * quality.length);
 }
 
 export function showMoment({ chord, coming, pulse }) {

@@ -35,7 +35,6 @@ export class Keys {
     }
     const keys = byId("keys");
     keys.append(...this.#buttons.values());
-    keys.style.setProperty("--white-keys", keys.querySelectorAll("button:not(.black)").length);
     this.#shift(0);
     this.#listenToPointers(keys);
     this.#listenToComputer();
@@ -78,7 +77,8 @@ export class Keys {
   }
 
   #moveFocus(pitch) {
-    const target = this.#buttons.get(clamp(pitch, LOWEST, HIGHEST));
+    const target = this.#buttons.get(pitch);
+    if (!target?.checkVisibility()) return;
     for (const button of this.#buttons.values()) button.tabIndex = button === target ? 0 : -1;
     target.focus();
   }

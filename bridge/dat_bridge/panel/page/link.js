@@ -3,12 +3,15 @@
 const RETRY_MS = 500;
 const PACE_MS = 40;
 const DRIFT_S = 0.00002;
+const LATE_S = 0.1;
+const LASTING_S = 2;
 
 export const nowS = () => performance.now() / 1000;
 
 export class Link {
   #socket;
   #offsetS;
+  #lateSinceS = Infinity;
   #latest = new Map();
   #paceTimer = null;
 
@@ -22,18 +25,22 @@ export class Link {
     this.#socket = new WebSocket(`ws://${location.host}/socket`);
     this.#socket.onmessage = ({ data }) => {
       const message = JSON.parse(data);
-      if (message.now_s) {
-        // The quickest message gives the best estimate; the creep follows clocks that drift.
-        const seenS = nowS() - message.now_s;
-        const jumped = seenS - this.#offsetS > 1;
-        this.#offsetS = jumped ? seenS : Math.min(this.#offsetS + DRIFT_S, seenS);
-      }
+      if (message.now_s) this.#compareClocks(message.now_s);
       handlers[message.type](message);
     };
     this.#socket.onclose = () => {
       handlers.offline();
       setTimeout(() => this.#connect(handlers), RETRY_MS);
     };
+  }
+
+  /** The quickest message tells the offset. Only one that stays wrong means that a clock slept. */
+  #compareClocks(bridgeTimeS) {
+    const seenS = nowS() - bridgeTimeS;
+    this.#offsetS = Math.min(this.#offsetS + DRIFT_S, seenS);
+    if (seenS - this.#offsetS < LATE_S) this.#lateSinceS = Infinity;
+    else this.#lateSinceS = Math.min(this.#lateSinceS, nowS());
+    if (nowS() - this.#lateSinceS > LASTING_S) this.#offsetS = seenS;
   }
 
   pageTimeS(bridgeTimeS) {

@@ -10,6 +10,7 @@ import { Stage } from "./stage.js";
 import { Transport } from "./transport.js";
 
 const NO_MIDI = "The bridge was started with --no-midi.";
+const PORT_KINDS = ["virtual", "none"];
 
 let state = {};
 let settings, options;
@@ -58,7 +59,7 @@ const link = new Link({
     stage.silence();
   },
 });
-const transport = new Transport(link);
+const transport = new Transport(link, set);
 
 function steer(type, fields) {
   const topic = fields.name ?? type;
@@ -80,25 +81,28 @@ function showOnline(isOnline) {
 
 function show(changes) {
   const { owned, styles, ports } = state;
+  // The first report completes the state, so all of it is news.
   if (changes.own) changes = state;
   showOnline(true);
   showStatus(state);
   transport.show(state, changes);
   stage.isPlayingTune = state.playing;
   byId("keyboard").disabled = state.watched !== state.own;
-  if (changes.players || changes.watched) showPlayers(changes);
+  if (changes.players || changes.watched) showPlayers();
   if (changes.settings || changes.owned || changes.styles) {
     settings.show(state.settings, owned, { style: styles, "morph-to": styles });
   }
   pad.show(state.pad, ["style", "morph-to", "knob"].some((name) => owned.includes(name)));
   byId("midi-options").hidden = !state.midi;
   if (state.midi && (changes.midi || changes.ports)) {
-    const [inputs, outputs] = [ports?.inputs, ports?.outputs].map((names = []) => [...names, "virtual", "none"]);
+    const [inputs, outputs] = [ports?.inputs, ports?.outputs].map((names = []) => [
+      ...names, ...PORT_KINDS,
+    ]);
     options.show(state.midi, [], { "midi-in": inputs, "clock-in": inputs, "midi-out": outputs });
   }
 }
 
-function showPlayers(changes) {
+function showPlayers() {
   const { players, own, watched } = state;
   const entries = players.map(([id, name]) => [id, id === own ? "This panel" : name]);
   fillMenu(byId("player"), entries, watched);
@@ -106,8 +110,7 @@ function showPlayers(changes) {
   byId("clients").title = entries.map(([, name]) => name).join("\n");
   if (watched !== own) byId("welcome").hidden = true;
   const wanted = players.find(([, name]) => name === wantedPlayer);
-  if (wanted && wanted[0] !== watched && changes.players) link.send("watch", { player: wanted[0] });
-  else if (wanted && changes.watched === own) wantedPlayer = null;
+  if (wanted && wanted[0] !== watched) link.send("watch", { player: wanted[0] });
 }
 
 byId("player").onchange = ({ target }) => {
@@ -115,6 +118,10 @@ byId("player").onchange = ({ target }) => {
   wantedPlayer = player === state.own ? null : name;
   keys.releaseAll();
   link.send("watch", { player });
+};
+
+byId("enlarge").onclick = ({ target }) => {
+  target.ariaPressed = String(document.body.classList.toggle("enlarged"));
 };
 
 byId("panic").onclick = () => {

@@ -44,10 +44,11 @@ export class Roll {
     this.#drawNotes(notes, nowS);
     this.#drawSymbols(timeline.chords.filter((chord) => chord.atS <= nowS), nowS);
     if (coming?.symbol) this.#drawComing(coming);
+    const isInSight = (item) => item.atS > nowS - HISTORY_S;
+    const isMoving = notes.length > 0 || [...timeline.notes, ...timeline.pulses].some(isInSight);
     const { playhead, height } = this.#view;
-    this.#fill("text", 0.75, playhead, 0, 1.5, height);
-    const lastS = Math.max(...[timeline.notes, timeline.pulses].map((all) => all.at(-1)?.atS ?? -Infinity));
-    return notes.length > 0 || lastS > nowS - HISTORY_S;
+    if (isMoving) this.#fill("text", 0.75, playhead, LANE_PX, 1.5, height);
+    return isMoving;
   }
 
   /** Glides towards a range that holds the notes: quickly to widen, slowly to narrow. */
@@ -106,7 +107,8 @@ export class Roll {
 
   #drawNotes(notes, nowS) {
     const { playhead, row, x, y } = this.#view;
-    for (const { part, pitch, velocity, atS, endS } of notes) {
+    const melodyLast = notes.toSorted((a, b) => (a.part === "melody") - (b.part === "melody"));
+    for (const { part, pitch, velocity, atS, endS } of melodyLast) {
       const left = Math.max(-8, x(atS));
       const length = Math.max(3, Math.min(playhead, x(endS) - 1.5) - left);
       const thickness = Math.max(4, part === "melody" ? row + 1.5 : row - 0.5);
@@ -137,7 +139,7 @@ export class Roll {
   #drawComing({ symbol, notes, final, dueS }) {
     const { width, playhead, row, x, y } = this.#view;
     const length = (width - playhead) * 0.42;
-    const left = clamp(x(dueS), playhead + 3, width - length - 26);
+    const left = clamp(x(dueS), playhead + 3, width - length - 24);
     const alpha = final ? 0.7 : 0.22;
     this.#fill("well", 1, left, 0, length, LANE_PX);
     this.#fill("chords", alpha * 0.4, left, 5, length, LANE_PX - 9, 5);

@@ -5,7 +5,7 @@
 // the depth of a frequency modulation that fades after the attack, like a struck tine.
 const PARTS = {
   melody: {
-    pan: 0.08, room: 0.3, cutoffHz: 5200, releaseS: 0.07,
+    pan: 0.08, room: 0.3, cutoffHz: 5200, releaseS: 0.07, fadesAfterS: 5,
     layers: [
       { wave: "sine", peak: 0.26, attackS: 0.004, settleS: 0.45, sustain: 0.3, bite: 1.5, ratio: 2 },
       { wave: "triangle", peak: 0.1, attackS: 0.03, settleS: 1.2, sustain: 0.6, cents: 3 },
@@ -97,7 +97,7 @@ export class Synth {
   /** Returns the function that releases the note. */
   #strike(part, pitch, velocity, atS) {
     const context = this.#context;
-    const { layers, releaseS } = PARTS[part];
+    const { layers, releaseS, fadesAfterS } = PARTS[part];
     const hertz = 440 * 2 ** ((pitch - 69) / 12);
     const force = (velocity / 127) ** 1.2;
     const damper = new GainNode(context);
@@ -108,6 +108,8 @@ export class Synth {
       const envelope = new GainNode(context, { gain: 0 });
       envelope.gain.setValueAtTime(0, atS).linearRampToValueAtTime(peak * force, atS + attackS);
       envelope.gain.setTargetAtTime(peak * force * sustain, atS + attackS, settleS);
+      // A melody whose note-off was lost on its way must not ring for ever.
+      if (fadesAfterS) envelope.gain.setTargetAtTime(0, atS + fadesAfterS, 1.5);
       tone.connect(envelope).connect(damper);
       oscillators.push(tone);
       if (bite) {

@@ -45,8 +45,11 @@ export class Timeline {
 
   /** What was still to come is dropped too. */
   releaseAll(atS) {
-    this.chords = this.chords.filter((chord) => chord.atS <= atS);
-    for (const note of this.#ringing.values()) note.endS = Math.max(atS, note.atS);
+    const hasBegun = (item) => item.atS <= atS;
+    this.notes = this.notes.filter(hasBegun);
+    this.chords = this.chords.filter(hasBegun);
+    this.pulses = this.pulses.filter(hasBegun);
+    for (const note of this.notes) note.endS = Math.min(note.endS, atS);
     this.#ringing.clear();
     this.chord("", atS);
     this.coming("", [], false, atS, atS);

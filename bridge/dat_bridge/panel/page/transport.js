@@ -5,12 +5,15 @@ import { isTaken } from "./keys.js";
 
 export class Transport {
   #link;
+  #set;
   #hello;
   #state;
   #file = null;
 
-  constructor(link) {
+  /** `set(name, value)` changes a setting. */
+  constructor(link, set) {
     this.#link = link;
+    this.#set = set;
     const toggle = () => link.send(this.#state.playing ? "stop" : "play");
     byId("play").onclick = toggle;
     byId("hear").onclick = () => {
@@ -60,14 +63,16 @@ export class Transport {
   }
 
   async #open(file) {
-    if (!file) return;
+    if (!file || !this.#hello) return;
+    if (byId("transport").disabled) return notify("Choose This panel as the player first", true);
     const limitBytes = this.#hello.max_upload_bytes;
     if (file.size > limitBytes) {
       return notify(`${file.name}: a MIDI file may hold at most ${limitBytes / 2 ** 20} MB`, true);
     }
     if (!(await this.#upload(file))) return;
     this.#file = file;
-    notify(`Looping ${file.name}`);
+    this.#set("listen", this.#hello.file_listen);
+    notify(`Looping ${file.name}; listen is now ${this.#hello.file_listen}, as for any file`);
     this.#link.send("play");
   }
 

@@ -1,0 +1,93 @@
+"""What an open panel costs a chord, and how long its files take."""
+
+import time
+from dataclasses import replace
+from statistics import median
+
+from dat_bridge.music.midi.write import write_song
+from dat_bridge.tunes import TUNES
+from tests.bench.bench_osc import BEAT_S, Player, time_note
+from tests.bench.probes import sleep_until, spread
+from tests.bench.table import Row, Unavailable, ms, percentile
+from tests.support.bridge import running_bridge
+from tests.support.panel import CHROMIUM, bare_tab, headless_browser, running_panel
+
+PLAYERS = 8
+SONG_PASSES = 6
+# More than a person's hands can do: the pad moves without a pause, and downloads keep coming.
+BUSY_HANDS = """() => {
+  const puck = document.getElementById("puck");
+  let step = 0;
+  setInterval(() => {
+    const key = ["ArrowUp", "ArrowRight", "ArrowDown", "ArrowLeft"][(step++ >> 3) % 4];
+    puck.dispatchEvent(new KeyboardEvent("keydown", { key }));
+  }, 30);
+  setInterval(() => document.getElementById("download").click(), 3000);
+}"""
+
+
+def time_notes(players_of_bridges, beats):
+    """The bridges take turns, so that whatever else the machine does strikes them alike."""
+    turns = [turn for group in zip(*players_of_bridges, strict=True) for turn in enumerate(group)]
+    times_s = [[] for _ in players_of_bridges]
+    start_s, turn_s = time.perf_counter(), BEAT_S / len(turns)
+    for beat in range(beats):
+        for place, (bridge, player) in enumerate(turns):
+            packets = player.next_packets(beat)
+            sleep_until(start_s + beat * BEAT_S + place * turn_s)
+            time_s = time_note(player.client, *packets, lag=True, is_echo=False)
+            if beat and time_s:
+                times_s[bridge].append(time_s)
+            turns[place - len(turns) // 2][1].let_go(beat)
+    for _, player in turns:
+        player.client.send("/dat/reset")
+        player.client.settle()
+    return times_s
+
+
+def rise_row(measure, ours, reference, reference_s):
+    rises = [median(ours) / median(reference_s), percentile(ours, 99) / percentile(reference_s, 99)]
+    figure = f"{spread(ours)} ({rises[0] - 1:+.0%}, {rises[1] - 1:+.0%})"
+    return Row(measure, figure, f"{reference} {spread(reference_s)}", "≤ +20%", max(rises) <= 1.2)
+
+
+def file_row(tab):
+    tune = TUNES["Auld Lang Syne"]
+    melody = [n._replace(beat=n.beat + 68 * k) for k in range(SONG_PASSES) for n in tune.melody]
+    song = replace(tune, melody=tuple(melody), chords=())
+    content = write_song(song)
+
+    def median_s(transfer):
+        times_s = []
+        for _ in range(5):
+            start_s = time.perf_counter()
+            assert transfer().status < 300
+            times_s.append(time.perf_counter() - start_s)
+        return median(times_s)
+
+    upload_s, download_s = median_s(lambda: tab.upload(content)), median_s(tab.download)
+    measure = f"Panel: upload {song.end_beat:.0f} beats; download them harmonized"
+    return Row(measure, f"{ms(upload_s)}; {ms(download_s)}")
+
+
+def rows(quick):
+    if not CHROMIUM:
+        raise Unavailable("needs chromium")
+    beats = 3 if quick else 32
+    with running_panel() as bridge, running_bridge("--no-midi", "--quiet") as plain:
+        with bare_tab(bridge) as tab:
+            yield file_row(tab)
+        players = [[Player(b.client(), seed) for seed in range(PLAYERS)] for b in (bridge, plain)]
+        _, quiet = time_notes(players, beats)
+        with bare_tab(bridge) as stalled:
+            stalled.watch("OSC")
+            with headless_browser() as browser:
+                page = browser.new_page(viewport={"width": 1366, "height": 730})
+                page.goto(bridge.url)
+                page.select_option("#setting-pattern", "arpeggio")
+                page.click("#hear")
+                page.wait_for_selector("#chord:not(:empty)")
+                page.evaluate(BUSY_HANDS)
+                busy, beside = time_notes(players, beats)
+    yield rise_row("Note → chord, panel open and busy", busy, "no panel, no browser:", quiet)
+    yield rise_row("The same, with the browser's load on both", busy, "no panel:", beside)
