@@ -19,7 +19,7 @@ def rows(quick):
     except ModuleNotFoundError as error:
         raise Unavailable("needs the train extra") from error
 
-    corpora = ["openewld"] if quick else ["pop909", "openewld", "nottingham"]
+    corpora = ["pop909"] if quick else ["pop909", "openewld", "nottingham"]
     with tempfile.TemporaryDirectory() as cache, mock.patch.dict(os.environ, XDG_CACHE_HOME=cache):
         for state in ("first time", "cached"):
             start_s = perf_counter()

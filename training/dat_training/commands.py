@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from dat_bridge.errors import UserError, exit_on_error
 
-_EXTRA_MODULES = ("matplotlib", "onnx", "scipy", "torch", "tqdm")
+_EXTRA_MODULES = ("matplotlib", "music21", "onnx", "scipy", "torch", "tqdm")
 
 
 @contextmanager

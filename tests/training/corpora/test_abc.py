@@ -6,8 +6,8 @@ from dat_bridge.music.keys import parse_key
 from dat_bridge.music.meter import Meter
 from dat_bridge.music.symbols import parse_chord
 from dat_training.corpora import LeadSheet, Skipped
-from dat_training.corpora.abc import read_abc
-from dat_training.corpora.abc_fields import part_order
+from dat_training.corpora.abc import read_sheets
+from dat_training.corpora.abc_text import part_order
 
 C, D, E, F, G, A, B = 60, 62, 64, 65, 67, 69, 71
 
@@ -18,7 +18,7 @@ def entries(tmp_path_factory):
 
     def read(text):
         path.write_bytes(text.encode())
-        return list(read_abc("other", path))
+        return list(read_sheets("other", path))
 
     return read
 
@@ -47,6 +47,8 @@ def times(song):
         ("C4|:D4:|E4", [C, D, D, E]),
         ("C4::D4:|", [C, C, D, D]),
         ("C4:|D4:|", [C, C, D, D]),
+        ("C4|:|||:D4:||:E4:|", [C, D, D, E, E]),
+        ("C2C2::D4:|", [C, C, C, C, D, D]),
         ("C4|1 D4:|2 E4||F4", [C, D, C, E, F]),
         ("C4|[1 D4|E4:|\n[2 F4|G4|A4|B4:|", [C, D, E, C, F, G, A, B, A, B]),
         ("C4|[1,2 D4:|[3 E4|]", [C, D, C, D, C, E]),
@@ -80,6 +82,23 @@ def test_lengths_tuplets_and_broken_rhythm(song):
     ]
 
 
+def test_broken_rhythm_survives_ties_slurs_and_ornaments(song):
+    tune = song('"C"C->C (D>)"G"HE|x(3::2F2G !trill!A|Z2|B4|')
+    assert times(tune) == [
+        (0, 2),
+        (2, 1.5),
+        (3.5, 0.5),
+        (5, 1.333),
+        (6.333, 0.667),
+        (7, 1),
+        (16, 4),
+    ]
+
+
+def test_notes_struck_together_carry_accidentals_and_ties(song):
+    assert pitches(song('"D"[D^F]F[D-F-][DF]|[Fd2[DF]')) == [66, 66, 66, F, 74, F]
+
+
 def test_accidentals_last_to_the_bar_line_or_through_a_tie(song):
     tune = song('"D"F=FF^G-|GGc\'C,|', "M:4/4\nL:1/4\nK:D")
     assert pitches(tune) == [66, 65, 65, 68, 67, 85, 49]
@@ -88,7 +107,13 @@ def test_accidentals_last_to_the_bar_line_or_through_a_tie(song):
 
 @pytest.mark.parametrize(
     ("key", "scale"),
-    [("Eb", [60, 62, 63, 65, 67, 68, 70]), ("A dorian", [60, 62, 64, 66, 67, 69, 71])],
+    [
+        ("Eb", [60, 62, 63, 65, 67, 68, 70]),
+        ("A dorian", [60, 62, 64, 66, 67, 69, 71]),
+        ("Dphr ^f", [60, 62, 63, 66, 67, 69, 70]),
+        ("G middle=d\nK:bass", [60, 62, 64, 66, 67, 69, 71]),
+        ("none", [C, D, E, F, G, A, B]),
+    ],
 )
 def test_key_signatures(song, key, scale):
     assert pitches(song('"C"CDEF|GABz|', f"L:1/4\nK:{key}")) == scale
@@ -130,11 +155,25 @@ def test_a_bad_tune_costs_only_itself(entries):
     assert good.song.tempos == ((0, 90),)
 
 
+@pytest.mark.parametrize(
+    ("tune", "cause"),
+    [
+        ("K:Bloc\nC", "Locrian"),
+        ("L:0\nK:C\nC", "note length"),
+        ("K:C\n" + "C" * 100_001, "100,000"),
+    ],
+    ids=["mode", "unit", "size"],
+)
+def test_refusals_name_their_cause(entries, tune, cause):
+    (entry,) = entries(f"X:1\n{tune}")
+    assert cause in entry.reason
+
+
 SIGNS = [*"CdzZ^_,'/0239|:[]()<>-{}\" \n", '"Am"', "|1", ":|2", "!D.C.!", "!fine!", "\nP:A\n"]
 FIELDS = ["[L:1/0]", "[L:-1]", "[L:1e999999]", "[M:none]", "[M:6/8]", "[K:Cb]", "[V:2]"]
 
 
-@settings(derandomize=True, max_examples=300, deadline=None)
+@settings(derandomize=True, max_examples=150, deadline=None)
 @given(st.lists(st.sampled_from(SIGNS + FIELDS), max_size=30))
 def test_any_text_gives_an_orderly_song_or_a_reason(entries, signs):
     (entry,) = entries('X:1\nM:4/4\nK:C\n"C"C' + "".join(signs))

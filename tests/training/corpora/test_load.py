@@ -1,14 +1,20 @@
+import os
+import subprocess
+import sys
 from collections import Counter
 from dataclasses import replace
+from pathlib import Path
+from statistics import fmean
 
 import pytest
 
 from dat_bridge.errors import UserError
 from dat_bridge.music.midi.write import write_song
 from dat_bridge.tunes import TUNES
-from dat_training.corpora import Skipped, load_corpora
-from dat_training.corpora.cache import cached
+from dat_training.corpora import LeadSheet, Skipped, load_corpora
+from dat_training.corpora.cache import Source, cached
 from dat_training.corpora.sheet import split_by_title
+from dat_training.evaluation.metrics import song_metrics
 
 ABC = 'X:1\nT:{}\nM:4/4\nL:1/4\nK:C\n"C"CDEF|"G"G4|\n'
 
@@ -70,18 +76,77 @@ def test_titles_split_eight_to_one_to_one_however_they_are_spelt():
     )
 
 
-def test_the_cache_serves_only_the_same_content(tmp_path, monkeypatch):
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
-    path = tmp_path / "songs/reel.abc"
-    write(path, ABC.format("Reel") + "%" * 300_000)
-    entries = [*load_corpora([path.parent]), Skipped("name", "reason")]
-    reads = []
+def test_files_that_share_a_folder_and_a_reason_share_a_line(tmp_path):
+    for name in ("a.xml", "b.xml", "inner/c.xml"):
+        write(tmp_path / name, "<html/>")
+    write(tmp_path / "d.xml", "<score-partwise/>")
+    skipped = []
+    load_corpora([tmp_path], on_skip=skipped.append)
+    assert list(map(str, skipped)) == [
+        f"skipped a.xml, b.xml in {tmp_path}: not a partwise MusicXML score",
+        f"skipped {tmp_path / 'd.xml'}: no chord symbols",
+        f"skipped {tmp_path / 'inner/c.xml'}: not a partwise MusicXML score",
+    ]
 
-    def load():
-        return cached([path], lambda: reads.append(1) or entries)
 
-    write(path, ABC.format("Real") + "%" * 300_000)
-    assert (load(), load(), len(reads)) == (entries, entries, 1)
-    (stored,) = (tmp_path / "cache").rglob("*.json")
+def test_the_cache_reads_again_only_what_has_changed(tmp_path):
+    sources = [Source("other", (tmp_path / name,), "dat_training.corpora.abc") for name in "ab"]
+    sheet = LeadSheet("other", "Grace", "train", TUNES["Amazing Grace"])
+    entries = [*[sheet] * 10, Skipped("name", "reason")]
+
+    def names_read():
+        names = []
+        loaded = cached(sources, lambda source: names.append(source.paths[0].name) or entries)
+        assert list(loaded) == [entries, entries]
+        return "".join(names)
+
+    for source in sources:
+        write(source.paths[0], "reel")
+    assert (names_read(), names_read()) == ("ab", "")
+    write(tmp_path / "b", "real")
+    assert (names_read(), names_read()) == ("b", "")
+    sources[0] = sources[0]._replace(reader="dat_training.corpora.musicxml")
+    assert names_read() == "a"
+    (stored,) = Path(os.environ["XDG_CACHE_HOME"]).rglob("*.json")
     stored.write_bytes(stored.read_bytes()[:-9])
-    assert (load(), len(reads)) == (entries, 2)
+    assert names_read() == "ab"
+
+
+def test_music21_is_imported_only_for_a_file_that_needs_it(tmp_path):
+    write(tmp_path / "songs/grace.mid", write_song(TUNES["Amazing Grace"]))
+    write(tmp_path / "songs/001/beat_midi.txt", "")
+    write(tmp_path / "songs/ABC_cleaned/reels.abc", ABC.format("Reel") * 20)
+    load_corpora([tmp_path / "songs"], ["nottingham"])
+    program = (
+        "import sys; from dat_training.corpora import load_corpora;"
+        "print(len(load_corpora(sys.argv[1:])), 'music21' in sys.modules)"
+    )
+    printed = subprocess.check_output([sys.executable, "-c", program, tmp_path / "songs"])
+    assert printed.split() == [b"21", b"False"]
+
+
+def test_samples_of_the_real_corpora_load_and_their_chords_fit_their_melodies(tmp_path):
+    if "DAT_DATA" not in os.environ:
+        pytest.skip("DAT_DATA is not set")
+    data = Path(os.environ["DAT_DATA"])
+    beats = sorted(data.rglob("beat_midi.txt"))[::60]
+    numbers = {path.parent.name for path in beats}
+    scores = sorted(data.rglob("*.mxl"))[::20]
+    for path in (
+        *beats,
+        *(path.with_name(f"{path.parent.name}.mid") for path in beats),
+        *(path for path in data.rglob("POP909_processed/*") if path.stem.strip() in numbers),
+        *scores,
+        *data.rglob("ABC_cleaned/morris.abc"),
+    ):
+        write(tmp_path / path.relative_to(data), path.read_bytes())
+    sheets = load_corpora([tmp_path])
+    for corpus, fewest in (
+        ("pop909", len(beats) - 1),
+        ("openewld", len(scores)),
+        ("nottingham", 26),
+    ):
+        songs = [sheet.song for sheet in sheets if sheet.corpus == corpus]
+        assert len(songs) >= fewest > 0
+        assert all(song.keys for song in songs)
+        assert fmean(song_metrics(song, song).fit for song in songs) > 0.65

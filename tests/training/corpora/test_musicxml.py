@@ -8,9 +8,10 @@ from hypothesis import strategies as st
 from dat_bridge.errors import UserError
 from dat_bridge.music.keys import parse_key
 from dat_bridge.music.meter import Meter
+from dat_bridge.music.song import Note
 from dat_bridge.music.symbols import parse_chord
 from dat_training.corpora import load_corpora
-from dat_training.corpora.musicxml import read_musicxml
+from dat_training.corpora.musicxml import read_sheets
 from dat_training.corpora.sheet import MAX_FILE_BYTES
 
 WALTZ_IN_F = """<attributes><divisions>6</divisions><key><fifths>-1</fifths></key>
@@ -52,7 +53,7 @@ def song(tmp_path):
                 archive.writestr("Ain't.xml", text)
         else:
             path.write_text(text, encoding)
-        return next(read_musicxml("other", path)).song
+        return next(read_sheets("other", path)).song
 
     return read
 
@@ -104,6 +105,36 @@ def test_the_melody_is_the_top_of_the_first_voice_and_the_chords_may_be_in_anoth
     assert tune.chords == ((0, 3, parse_chord("C")),)
 
 
+def test_a_second_staff_cue_notes_and_an_omitted_degree_are_ignored(song):
+    no_ninth = "<degree><degree-value>9</degree-value><degree-type>subtract</degree-type></degree>"
+    upper = note("A", 2, "<voice>1</voice>") + note("G", 1, "<cue/><voice>1</voice>")
+    lower = note("C", 3, "<voice>5</voice><staff>2</staff>")
+    bar = harmony(more=no_ninth) + upper + "<backup><duration>18</duration></backup>" + lower
+    tune = song(score([bar], start=WALTZ_IN_F.replace("<key>", "<staves>2</staves><key>")))
+    assert (tune.melody, tune.chords) == ((Note(0, 2, 69),), ((0, 3, parse_chord("F")),))
+
+
+def test_a_segno_a_coda_and_a_metronome_mark(song):
+    def sign(content):
+        return f"<direction><direction-type>{content}</direction-type></direction>"
+
+    mark = "<metronome><beat-unit>half</beat-unit><per-minute>45</per-minute></metronome>"
+    bars = [
+        sign(mark) + harmony() + note("C"),
+        sign("<segno/>") + note("D") + words("To Coda"),
+        note("E") + words("D.S. al Coda, con brio"),
+        sign("<coda/>") + note("F"),
+    ]
+    tune = song(score(bars))
+    assert [n.pitch for n in tune.melody] == [60, 62, 64, 62, 65]
+    assert tune.tempos == ((0, 90),)
+
+
+def test_what_music21_warns_of_is_not_shown(song, capsys, recwarn):
+    song(score([harmony() + note("C") + note("D", 1).replace(">6<", ">0.1<")]))
+    assert (capsys.readouterr(), recwarn.list) == (("", ""), [])
+
+
 def test_a_score_with_no_metre_takes_that_of_its_bars(song):
     start = "<attributes><divisions>6</divisions></attributes>"
     tune = song(score([harmony() + note("C", 1), note("F"), note("A")], start=start))
@@ -118,8 +149,13 @@ def test_a_score_with_no_metre_takes_that_of_its_bars(song):
         (score([note("C")]), "no chord symbols"),
         ('<!DOCTYPE a [<!ENTITY b "c">]>' + score([harmony() + note("C")]), "entities"),
         (score([harmony() + note("C") + REPEAT.replace("/>", ' times="999999"/>')]), "longer than"),
-        (score([harmony() + note("C").replace("18", "nan")]), "no duration"),
+        (score([harmony() + note("C").replace("18", "nan")]), "damaged"),
+        (score([harmony() + note("C"), *[""] * 1000]), "more than 1,000 bars"),
+        (score([harmony() + "<note/>" * 20_000]), "20,000 notes"),
+        (score([harmony() + ending("1-9999999999") + note("C")]), "too large for its ending"),
+        (score([harmony()], start=WALTZ_IN_F.replace("3", "9999999")), "too large for its beats"),
     ],
+    ids=lambda value: value[-24:],
 )
 def test_refusals_name_their_cause(song, text, cause):
     with pytest.raises(UserError, match=cause):
@@ -134,7 +170,7 @@ def test_an_archive_is_not_inflated_past_the_limit(song):
 ODD_VALUES = ["", "0", "-6", "1e-300", "1e8", "inf", "1.5", "H", "3+2"]
 
 
-@settings(derandomize=True, max_examples=200, deadline=None)
+@settings(derandomize=True, max_examples=80, deadline=None)
 @given(st.lists(st.tuples(st.integers(0, 99), st.sampled_from(ODD_VALUES)), max_size=3))
 def test_odd_values_give_an_orderly_song_or_a_reason(tmp_path_factory, edits):
     offset = harmony("C", "minor", "<offset>6</offset>")

@@ -1,5 +1,3 @@
-import os
-
 import mido
 import numpy as np
 import pytest
@@ -9,7 +7,6 @@ from dat_bridge.music.meter import Meter
 from dat_bridge.music.symbols import parse_chord
 from dat_training.corpora import load_corpora
 from dat_training.corpora.bars import likeliest_downbeats
-from dat_training.evaluation.metrics import song_metrics
 
 BLOCKS = {"C": (48, 52, 55), "G": (47, 50, 55), "Am7": (45, 48, 52, 55), "Fsus2": (41, 43, 48)}
 BARS = 16
@@ -92,16 +89,3 @@ def test_an_odd_bar_is_found_where_the_chords_shift():
 def test_marks_stand_when_chords_change_twice_a_bar():
     marks = list(range(2, 64, 4))
     assert likeliest_downbeats(64, 4, marks, set(range(0, 64, 2))) == [-2, *marks]
-
-
-def test_the_real_corpora_load_and_their_chords_fit_their_melodies(tmp_path, monkeypatch):
-    if "DAT_DATA" not in os.environ:
-        pytest.skip("DAT_DATA is not set")
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
-    sheets = load_corpora([os.environ["DAT_DATA"]])
-    assert not [sheet.title for sheet in sheets if sheet.corpus == "other"]
-    for corpus, fewest in (("pop909", 800), ("openewld", 320), ("nottingham", 1000)):
-        songs = [sheet.song for sheet in sheets if sheet.corpus == corpus]
-        assert len(songs) >= fewest
-        assert all(song.keys for song in songs)
-        assert np.mean([song_metrics(song, song).fit for song in songs[::10]]) > 0.7

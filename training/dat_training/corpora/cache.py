@@ -4,58 +4,89 @@ import contextlib
 import hashlib
 import json
 import os
-from collections.abc import Callable, Sequence
+import re
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache
+from importlib.metadata import version
+from importlib.resources import files
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-import dat_bridge.music
 from dat_bridge.atomic import write_atomically
 from dat_bridge.errors import UserError
 from dat_bridge.music.chords import CHORD_INDEX, CHORDS
 from dat_bridge.music.keys import KEY_INDEX, KEYS
 from dat_bridge.music.meter import Meter, MeterChange
 from dat_bridge.music.song import ChordSpan, KeyChange, Note, Song, TempoChange
-from dat_training.corpora.sheet import MAX_FILE_BYTES, LeadSheet, Skipped
+from dat_training.corpora.sheet import LeadSheet, Skipped, read_limited
 
 Entries = list[LeadSheet | Skipped]
 
-_FORMAT_VERSION = 1
-_FEWEST_BYTES = 200_000  # Less than this is read too quickly to be worth a file.
+_FORMAT_VERSION = 2
+_FEWEST_SONGS = 20  # Fewer are read too quickly to be worth a file.
 
 
-def cached(paths: Sequence[Path], read: Callable[[], Entries]) -> Entries:
-    """What `read` gave last time, if neither `paths` nor the code that reads them has changed."""
-    music = Path(dat_bridge.music.__file__).parent
-    code = [*Path(__file__).parent.glob("*.py"), *music.rglob("*.py")]
-    try:
-        sizes = [path.stat().st_size for path in paths]
-        if sum(sizes) < _FEWEST_BYTES or max(sizes) > MAX_FILE_BYTES:
-            return read()
-        digest = _digest([*sorted(code), *paths])
-    except OSError:
-        return read()
+class Source(NamedTuple):
+    """The files of one song, or of one book of tunes."""
+
+    corpus: str
+    paths: tuple[Path, ...]
+    reader: str  # a module whose `read_sheets` takes the corpus, then the paths
+
+
+def cached(sources: Sequence[Source], read: Callable[[Source], Entries]) -> Iterator[Entries]:
+    """For each source, what `read` gave last time, unless its files or its reader have changed."""
     # Named by place, so that an edited corpus replaces its old entry.
-    place = hashlib.sha256(os.fsencode(os.path.commonpath(paths) + paths[0].name)).hexdigest()
+    place = os.path.commonpath([source.paths[0].parent for source in sources]) + sources[0].corpus
     folder = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "dat-harmonizer"
-    file = folder / f"corpus-{place[:16]}.json"
-
+    file = folder / f"corpus-{hashlib.sha256(os.fsencode(place)).hexdigest()[:16]}.json"
+    known: dict[str, Entries] = {}
     with contextlib.suppress(OSError, ValueError, LookupError, TypeError):
         stored = json.loads(file.read_bytes())
-        if (stored["version"], stored["digest"]) == (_FORMAT_VERSION, digest):
-            return [_decoded(entry) for entry in stored["entries"]]
-    entries = read()
-    stored = {"version": _FORMAT_VERSION, "digest": digest, "entries": [*map(_encoded, entries)]}
-    with contextlib.suppress(UserError):  # A cache that cannot be written only costs time.
-        write_atomically(file, json.dumps(stored, separators=(",", ":")).encode())
-    return entries
+        if stored["version"] == _FORMAT_VERSION:
+            known = {digest: [*map(_decoded, entries)] for digest, entries in stored["sources"]}
+
+    current: dict[str, Entries] = {}
+    for source in sources:
+        digest = _digest(source)
+        entries = known[digest] if digest in known else read(source)
+        if digest:
+            current[digest] = entries
+        yield entries
+    if current.keys() != known.keys() and sum(map(len, current.values())) >= _FEWEST_SONGS:
+        encoded = [(digest, [*map(_encoded, entries)]) for digest, entries in current.items()]
+        text = json.dumps({"version": _FORMAT_VERSION, "sources": encoded}, separators=(",", ":"))
+        with contextlib.suppress(UserError):  # A cache that cannot be written only costs time.
+            write_atomically(file, text.encode())
 
 
-def _digest(paths: Sequence[Path]) -> str:
-    digest = hashlib.sha256()
-    for path in paths:
-        with path.open("rb") as file:
-            digest.update(os.fsencode(path) + hashlib.file_digest(file, "sha256").digest())
+def _digest(source: Source) -> str:
+    """Empty if a file cannot be read."""
+    digest = hashlib.sha256(_code_digest(source.reader))
+    for path in source.paths:
+        try:
+            with path.open("rb") as file:
+                digest.update(os.fsencode(path) + hashlib.sha256(read_limited(file)).digest())
+        except (OSError, UserError):
+            return ""
     return digest.hexdigest()
+
+
+@cache
+def _code_digest(reader: str) -> bytes:
+    """Of a module and all of ours that it imports, found without the cost of importing them."""
+    digest, modules = hashlib.sha256(), [reader]
+    for module in modules:
+        package, *inner = module.split(".")
+        if package == "music21":
+            digest.update(version(package).encode())
+        elif package.startswith("dat_"):
+            path = Path(str(files(package)), *inner)
+            for file in sorted(path.glob("*.py")) or [path.with_suffix(".py")]:
+                code = file.read_text("utf-8")
+                digest.update(code.encode())
+                modules += sorted({*re.findall(r"(?m)^from (\S+) import", code)} - {*modules})
+    return digest.digest()
 
 
 def _encoded(entry: LeadSheet | Skipped) -> list[Any]:

@@ -3,36 +3,25 @@
 import os
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator
-from functools import partial
+from importlib import import_module
 from pathlib import Path
-from typing import NamedTuple
 
 from dat_bridge.errors import UserError
 from dat_bridge.music.midi.chunks import MIDI_SUFFIXES
-from dat_training.corpora.abc import read_abc
-from dat_training.corpora.cache import Entries, cached
-from dat_training.corpora.midi import read_midi_sheet
-from dat_training.corpora.musicxml import read_musicxml
-from dat_training.corpora.pop909 import read_pop909
+from dat_training.corpora.cache import Entries, Source, cached
 from dat_training.corpora.sheet import READ_ERRORS, LeadSheet, Skipped, skipped
 
 CORPORA = ("pop909", "openewld", "nottingham", "other")
 
-_Reader = Callable[..., Iterable[LeadSheet | Skipped]]
-_READERS: dict[str, _Reader] = {
-    ".abc": read_abc,
-    **dict.fromkeys((".mxl", ".musicxml", ".xml"), read_musicxml),
-    **dict.fromkeys(MIDI_SUFFIXES, read_midi_sheet),
+# By name, so that music21 is imported only when a file needs it.
+_READERS = {
+    ".abc": f"{__package__}.abc",
+    **dict.fromkeys((".mxl", ".musicxml", ".xml"), f"{__package__}.musicxml"),
+    **dict.fromkeys(MIDI_SUFFIXES, f"{__package__}.midi"),
 }
 _POP909_BEATS = "beat_midi.txt"
 _POP909_CHORDS = "POP909_processed"
 _NOTTINGHAM_TUNES = "ABC_cleaned"
-
-
-class _Source(NamedTuple):
-    corpus: str
-    paths: tuple[Path, ...]
-    read: _Reader  # takes the corpus, then the paths
 
 
 def load_corpora(
@@ -40,22 +29,34 @@ def load_corpora(
     corpora: Collection[str] = CORPORA,
     on_skip: Callable[[Skipped], object] = lambda skipped: None,
 ) -> list[LeadSheet]:
-    """Every lead sheet of `corpora` under `dirs`. `on_skip` hears of each that cannot be used."""
+    """Every lead sheet of `corpora` under `dirs`.
+
+    `on_skip` hears of all that cannot be used, once for each folder and reason.
+    """
+    from tqdm import tqdm  # The rest of this package needs no extra to be imported.
+
     if unknown := set(corpora) - set(CORPORA):
         raise UserError(f"no corpus is named {min(unknown)!r}; choose from {', '.join(CORPORA)}")
     sources = list(_sources(_files(dirs)))
-    sheets = []
+    entries: Entries = []
     for corpus in CORPORA:
-        chosen = [source for source in sources if source.corpus == corpus]
-        if corpus not in corpora or not chosen:
-            continue
-        paths = [path for source in chosen for path in source.paths]
-        for entry in cached(paths, partial(_read, chosen)):
-            if isinstance(entry, Skipped):
-                on_skip(entry)
-            else:
-                sheets.append(entry)
-    return sheets
+        if corpus in corpora and (chosen := [s for s in sources if s.corpus == corpus]):
+            loading = cached(chosen, _read)
+            for read in tqdm(loading, corpus, len(chosen), leave=False, disable=None, delay=1):
+                entries += read
+    for group in _grouped(entry for entry in entries if isinstance(entry, Skipped)):
+        on_skip(group)
+    return [entry for entry in entries if isinstance(entry, LeadSheet)]
+
+
+def _grouped(skips: Iterable[Skipped]) -> Iterator[Skipped]:
+    groups: dict[tuple[str, str], list[str]] = {}
+    for path, reason in skips:
+        folder, name = os.path.split(path)
+        groups.setdefault((folder, reason), []).append(name)
+    for (folder, reason), names in groups.items():
+        listed = f"{', '.join(names)} in {folder}" if names[1:] else str(Path(folder, names[0]))
+        yield Skipped(listed, reason)
 
 
 def _files(dirs: Iterable[Path | str]) -> list[Path]:
@@ -75,14 +76,14 @@ def _files(dirs: Iterable[Path | str]) -> list[Path]:
     return sorted(filter(Path.is_file, files))
 
 
-def _sources(files: list[Path]) -> Iterator[_Source]:
+def _sources(files: list[Path]) -> Iterator[Source]:
     songs = [path.parent for path in files if path.name == _POP909_BEATS]
     corrected = {path.stem.strip(): path for path in files if path.parent.name == _POP909_CHORDS}
     # With no corrected chords at all, one song says so for the rest.
     for song in songs if corrected else songs[:1]:
         chords = [corrected[song.name]] if song.name in corrected else []
         paths = song / _POP909_BEATS, song / f"{song.name}.mid", *chords
-        yield _Source("pop909", paths, read_pop909)
+        yield Source("pop909", paths, f"{__package__}.pop909")
 
     # The corpora keep other versions of their songs, which would carry test songs into training.
     copies = set(songs)
@@ -92,8 +93,8 @@ def _sources(files: list[Path]) -> Iterator[_Source]:
         elif folder.name == _NOTTINGHAM_TUNES:
             copies.update(map(folder.with_name, ("ABC_original", "MIDI")))
     for path in files:
-        if (read := _READERS.get(path.suffix.lower())) and copies.isdisjoint(path.parents):
-            yield _Source(_corpus(path), (path,), read)
+        if (reader := _READERS.get(path.suffix.lower())) and copies.isdisjoint(path.parents):
+            yield Source(_corpus(path), (path,), reader)
 
 
 def _corpus(path: Path) -> str:
@@ -103,11 +104,9 @@ def _corpus(path: Path) -> str:
     return "openewld" if in_openewld else "other"
 
 
-def _read(sources: list[_Source]) -> Entries:
-    entries: Entries = []
-    for corpus, paths, read in sources:
-        try:
-            entries.extend(read(corpus, *paths))
-        except READ_ERRORS as error:
-            entries.append(skipped(str(paths[0].parent if paths[1:] else paths[0]), error))
-    return entries
+def _read(source: Source) -> Entries:
+    corpus, paths, reader = source
+    try:
+        return list(import_module(reader).read_sheets(corpus, *paths))
+    except READ_ERRORS as error:
+        return [skipped(str(paths[0].parent if paths[1:] else paths[0]), error)]

@@ -15,7 +15,7 @@ _FEWEST_NOTES = 12
 _FEWEST_PITCHES = 3
 
 
-def read_midi_sheet(corpus: str, path: Path) -> Iterator[LeadSheet]:
+def read_sheets(corpus: str, path: Path) -> Iterator[LeadSheet]:
     song = read_lead_sheet(load_file(path))
     if len(song.melody) < _FEWEST_NOTES:
         raise UserError(f"its melody has fewer than {_FEWEST_NOTES} notes")

@@ -1,6 +1,5 @@
 """MusicXML lead sheets, plain or zipped."""
 
-import contextlib
 import io
 import re
 import zipfile
@@ -10,47 +9,28 @@ from pathlib import Path
 from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
 
+from music21.musicxml.xmlToM21 import MusicXMLImporter
+
 from dat_bridge.errors import UserError
-from dat_bridge.music.chords import Chord
-from dat_bridge.music.keys import KEYS, LETTER_PITCH_CLASSES, Key
-from dat_bridge.music.meter import Meter, checked_meter
-from dat_bridge.music.symbols import parse_chord
-from dat_training.corpora.key_labels import keys_of_signature
-from dat_training.corpora.score import Bar, WrittenNote, checked_tempo, song_of, unfolded
+from dat_training.corpora.notation import bars_of, parsing
+from dat_training.corpora.score import Bar, song_of, unfolded
 from dat_training.corpora.sheet import LeadSheet, read_limited, titled_sheet
 
-_KINDS = {
-    "": "major power pedal other Neapolitan",
-    "m": "minor minor-sixth minor-major major-minor",
-    "7": "dominant dominant-seventh dominant-ninth dominant-13th Italian French German",
-    "m7": "minor-seventh minor-ninth minor-11th minor-13th",
-    "maj7": "major-seventh major-ninth major-11th major-13th",
-    "sus4": "suspended-fourth dominant-11th",
-    "sus2": "suspended-second",
-    "6": "major-sixth",
-    "dim": "diminished",
-    "m7b5": "half-diminished Tristan",
-    "dim7": "diminished-seventh",
-    "aug": "augmented augmented-seventh augmented-ninth",
+_MAX_BARS = 1000  # music21 takes longer over each bar than over the last.
+_MAX_SIGNS = 20_000
+_COUNTS = {"beats", "beat-type", "degree-alter", "degree-value", "ending", "fifths"}
+# What we do not use could only slow music21 down, or make it refuse the file.
+_UNUSED = {
+    *("beam", "clef", "lyric", "notations", "print", "staff", "staves", "transpose"),
+    *("bracket", "dashes", "dynamics", "octave-shift", "pedal", "wedge"),
+    *("bass", "frame", "inversion"),
 }
-_QUALITIES = {kind: quality for quality, kinds in _KINDS.items() for kind in kinds.split()}
-# The quality that an added or altered (degree, semitones) leads to.
-_ALTERED = {
-    ("", 7, 0): "7",
-    ("", 5, 1): "aug",
-    ("", 6, 0): "6",
-    ("m", 7, 0): "m7",
-    ("m", 5, -1): "dim",
-    ("7", 5, 1): "aug",
-    ("m7", 5, -1): "m7b5",
-}
-_JUMP_WORDS = {"dacapo": r"d\. ?c\b|da capo", "dalsegno": r"d\. ?s\b|dal segno"}
 
 
-def read_musicxml(corpus: str, path: Path) -> Iterator[LeadSheet]:
+def read_sheets(corpus: str, path: Path) -> Iterator[LeadSheet]:
     with path.open("rb") as file:
         content = read_limited(file)
-    score = _parsed(_unzipped(content) if path.suffix.lower() == ".mxl" else content)
+    score = _tree(_unzipped(content) if path.suffix.lower() == ".mxl" else content)
     if score.tag != "score-partwise":
         raise UserError("not a partwise MusicXML score")
     parts = score.findall("part")
@@ -80,7 +60,7 @@ def _unzipped(content: bytes) -> bytes:
         raise UserError(f"not a readable .mxl archive: {error}") from error
 
 
-def _parsed(content: bytes) -> Element:
+def _tree(content: bytes) -> Element:
     def refuse_definitions(*doctype: object) -> None:
         if doctype[-1]:
             raise UserError("it defines its own XML entities, which can expand without limit")
@@ -99,47 +79,10 @@ def _parsed(content: bytes) -> Element:
 
 
 def _bars(part: Element) -> list[Bar]:
-    """The part's first voice is its melody."""
-    bars: list[Bar] = []
-    meter: Meter | None = None
-    keys: tuple[Key, ...] = KEYS
-    endings: frozenset[int] = frozenset()
-    divisions = 1.0
-    voice = part.findtext("*/note/voice")
-    for measure in part.iterfind("measure"):
-        bar = Bar(meter, keys, endings=endings)
-        at = onset = 0.0
-        for element in measure:
-            beats = _number(element, "duration") / divisions
-            if element.tag == "note" and element.find("grace") is None:
-                if element.find("chord") is None:
-                    onset, at = at, at + beats
-                pitch = element.find("pitch")
-                heard = element.find("cue") is None and element.findtext("voice", voice) == voice
-                if pitch is not None and heard:
-                    ties_on = any(tie.get("type") == "start" for tie in element.findall("tie"))
-                    height = _semitones(pitch, "") + 12 * int(_number(pitch, "octave") + 1)
-                    bar.notes.append(WrittenNote(onset, beats, height, ties_on))
-            elif element.tag in ("forward", "backup"):
-                at = at + beats if element.tag == "forward" else max(0.0, at - beats)
-            elif element.tag == "harmony":
-                bar.chords.append((at + _number(element, "offset") / divisions, _chord(element)))
-            elif element.tag == "attributes":
-                divisions = _number(element, "divisions") or divisions
-                if top := element.findtext("time/beats"):
-                    count = sum(map(int, top.split("+")))
-                    bar.meter = meter = checked_meter(count, _number(element, "time/beat-type"))
-                if element.findtext("key/fifths"):
-                    bar.keys = keys = keys_of_signature(int(_number(element, "key/fifths")))
-            elif element.tag == "barline":
-                endings = _read_barline(element, bar, endings)
-            elif element.tag in ("direction", "sound"):
-                _read_direction(element, bar)
-            bar.beats = max(bar.beats, at)
-        if not bar.beats and meter:
-            bar.beats = meter.bar_beats
-        bars.append(bar)
-
+    _check_cost(part)
+    _simplify(part)
+    with parsing():
+        bars = bars_of(MusicXMLImporter().xmlPartToPart(part, Element("score-part")))
     # Of two coda signs, the first is where the player leaves.
     codas = [bar for bar in bars if "coda" in bar.marks]
     if len(codas) > 1:
@@ -147,55 +90,23 @@ def _bars(part: Element) -> list[Bar]:
     return bars
 
 
-def _read_barline(barline: Element, bar: Bar, endings: frozenset[int]) -> frozenset[int]:
-    """Returns the endings that the next bar is under."""
-    for repeat in barline.iter("repeat"):
-        if repeat.get("direction") == "forward":
-            bar.starts_repeat = True
-        else:
-            bar.passes = int(repeat.get("times", 2))
-    for ending in barline.iter("ending"):
-        endings = frozenset()
-        if ending.get("type") == "start":
-            endings = frozenset(map(int, re.findall(r"\d+", ending.get("number", ""))))
-            bar.endings = endings
-    return endings
+def _check_cost(part: Element) -> None:
+    """music21 builds an object for each beat of a metre, each sharp of a key, and so on."""
+    if len(part) > _MAX_BARS or sum(map(len, part)) > _MAX_SIGNS:
+        raise UserError(f"it has more than {_MAX_BARS:,} bars or {_MAX_SIGNS:,} notes and signs")
+    for element in part.iter():
+        text = (element.get("number") or element.text or "").strip()
+        if element.tag in _COUNTS and re.search(r"\d{3}|[\s\S]{20}", text):
+            raise UserError(f"{text[:20]!r} is too large for its {element.tag}")
 
 
-def _read_direction(direction: Element, bar: Bar) -> None:
-    bar.marks.update(sign.tag for sign in direction.iter() if sign.tag in ("segno", "coda"))
-    for sound in direction.iter("sound"):
-        bar.marks.update(sound.keys())
-        bar.tempo_bpm = checked_tempo(float(sound.get("tempo", 0))) or bar.tempo_bpm
-    for words in direction.iter("words"):
-        text = (words.text or "").strip().lower()
-        bar.marks.update(mark for mark, spelt in _JUMP_WORDS.items() if re.match(spelt, text))
-        if text in ("fine", "to coda"):
-            bar.marks.add(text.replace(" ", ""))
-
-
-def _chord(harmony: Element) -> Chord | None:
-    root, kind = harmony.find("root"), harmony.find("kind")
-    if root is None or kind is None or (name := (kind.text or "").strip()) == "none":
-        return None
-    quality = _QUALITIES.get(name, "")
-    if name == "other" or name not in _QUALITIES:
-        with contextlib.suppress(UserError):
-            quality = parse_chord("C:" + kind.get("text", name)).quality
-    for degree in harmony.findall("degree"):
-        if degree.findtext("degree-type") != "subtract":
-            change = int(_number(degree, "degree-value")), int(_number(degree, "degree-alter"))
-            quality = _ALTERED.get((quality, *change), quality)
-    return Chord(_semitones(root, "root-") % 12, quality)
-
-
-def _semitones(spelling: Element, prefix: str) -> int:
-    letter = spelling.findtext(f"{prefix}step", "").strip()
-    return LETTER_PITCH_CLASSES[letter] + round(_number(spelling, f"{prefix}alter"))
-
-
-def _number(element: Element, path: str) -> float:
-    number = float(element.findtext(path) or 0)
-    if not abs(number) < 1e9:
-        raise UserError(f"{number} is no {path}")
-    return number
+def _simplify(part: Element) -> None:
+    part.set("id", "")
+    for element in part.iter():
+        element[:] = (
+            child
+            for child in element
+            if child.tag not in _UNUSED and child.findtext("degree-type") != "subtract"
+        )
+    for cue in part.findall("*/note[cue]"):  # music21 would play them.
+        cue[:] = Element("rest"), *(child for child in cue if child.tag != "pitch")

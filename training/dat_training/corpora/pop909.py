@@ -26,7 +26,7 @@ _MIN_MATCHED_NOTES = 0.9
 _MIN_CHORDS_ON_BEATS = 0.8
 
 
-def read_pop909(
+def read_sheets(
     corpus: str, beats_path: Path, song_path: Path, corrected_path: Path | None = None
 ) -> Iterator[LeadSheet]:
     if corrected_path is None:

@@ -193,7 +193,3 @@ def _commonest_meter(bars: list[Bar]) -> Meter:
 def _usual_tempo_bpm(meter: Meter) -> float:
     """Few lead sheets give a tempo. This is about 100 of the beats that a player counts."""
     return 150.0 if meter.is_compound else 160.0 if meter.denominator < 4 else 110.0
-
-
-def checked_tempo(tempo_bpm: float) -> float | None:
-    return tempo_bpm if 20 <= tempo_bpm <= 999 else None
