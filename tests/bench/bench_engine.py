@@ -12,7 +12,7 @@ from dat_bridge.engine.engine import Engine
 from dat_bridge.engine.events import Answer, Beat, Configure, MelodyNote, Sound, Stop, Sustain
 from dat_bridge.model.decoder import Decoder
 from dat_bridge.settings import LISTEN_MODES, PATTERNS, Settings
-from tests.bench.bench_files import medley, per_beat
+from tests.bench.bench_files import length_row, medley, per_beat
 from tests.bench.probes import resident_mb
 from tests.bench.table import Row
 from tests.support.rehearsal import keys, shipped_model, ticks
@@ -137,13 +137,7 @@ def rows(quick):
     short, long = (300, 3_000) if quick else (3_000, 30_000)
     yield from soak_rows(2 if quick else 8)
     short_s, long_s = cost_s(short, 5), cost_s(long, 2)
-    yield Row(
-        f"A live set of {long:,} beats",
-        per_beat(long_s, long),
-        f"{short:,} beats: {per_beat(short_s, short)}",
-        "the same, within 20%",
-        long_s / long <= 1.2 * short_s / short,
-    )
+    yield length_row("A live set", short, short_s, long, long_s)
     yield Row("The engine's share, without the model", per_beat(own_cost_s(short, 5), short))
     costs_s = {"follow": short_s, "predict": cost_s(short, 5, "predict")}
     paper_s = None

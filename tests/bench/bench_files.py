@@ -60,6 +60,16 @@ def per_beat(seconds, beats):
     return f"{1e6 * seconds / beats:.0f} µs a beat"
 
 
+def length_row(what, short, short_s, long, long_s):
+    return Row(
+        f"{what} of {long:,} beats",
+        per_beat(long_s, long),
+        f"{short:,} beats: {per_beat(short_s, short)}",
+        "the same, within 20%",
+        long_s / long <= 1.2 * short_s / short,
+    )
+
+
 def rows(quick):
     with tempfile.TemporaryDirectory() as folder:
         yield from file_rows(Path(folder), quick)
@@ -77,13 +87,7 @@ def file_rows(folder, quick):
 
     short, long = (300, 3_000) if quick else (3_000, 30_000)
     short_s, long_s = file_s(write_song(medley(short)), 3), file_s(write_song(medley(long)), 2)
-    yield Row(
-        f"A file of {long:,} beats",
-        per_beat(long_s, long),
-        f"{short:,} beats: {per_beat(short_s, short)}",
-        "the same, within 20%",
-        long_s / long <= 1.2 * short_s / short,
-    )
+    yield length_row("A file", short, short_s, long, long_s)
 
     name, content = "medley", write_song(medley(300))
     if "DAT_DATA" in os.environ:

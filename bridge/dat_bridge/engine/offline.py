@@ -27,6 +27,9 @@ from dat_bridge.music.song import ChordSpan, Note, Song
 from dat_bridge.music.spelling import chord_symbol
 from dat_bridge.settings import Settings
 
+# Very short bars hold many pulses to the beat.
+_MAX_PULSES = 2 * MAX_BEATS
+
 
 class ChordChange(NamedTuple):
     """`notes` is the block voicing with its bass, whatever the pattern."""
@@ -105,12 +108,14 @@ def _grid(song: Song) -> list[Pulse]:
     if not end_beat <= MAX_BEATS:
         raise UserError(f"the melody is {end_beat:g} beats long; the limit is {MAX_BEATS:,}")
     grid: list[Pulse] = []
-    for pulse in pulses(song.meters, math.inf):
+    for count, pulse in enumerate(pulses(song.meters, math.inf)):
         if pulse.in_bar == 0:
             if pulse.beat >= end_beat - LEAD_BEATS:
                 break
             if pulse.beat <= song.melody[0].beat:
                 grid.clear()
+        if count == _MAX_PULSES:
+            raise UserError(f"the melody is longer than the limit of {_MAX_PULSES:,} pulses")
         grid.append(pulse)
     return grid
 

@@ -189,6 +189,11 @@ def test_an_empty_song_a_lone_sliver_and_a_song_past_the_limit(listen):
             play(Song((Note(0, beats, 60),)), listen=listen)
 
 
+def test_tiny_bars_do_not_get_round_the_limit():
+    with pytest.raises(UserError, match="pulses"):
+        play(Song((Note(0, MAX_BEATS, 60),), meters=(MeterChange(0, Meter(1, 32)),)))
+
+
 def test_bars_that_are_left_out_are_silent_and_a_far_jump_costs_little():
     bars = in_bars(Song((*tune(wandering(8)), *tune(wandering(8), start=24))))
     sparse = Rehearsal().send(*(bar for bar in bars if bar.notes))
