@@ -56,7 +56,8 @@ def _play_both(backbone: Backbone, model: Model, song: Song) -> tuple[list[float
             variety=0.5 if pulse.bar % 7 == 6 else 0.0,
         )
         inputs, (_, _, keys, next_state) = decoder.buffers(follow)
-        chords, _, torch_keys, state = backbone.step(*map(torch.tensor, inputs[:-1]), state)
+        own_inputs = [*map(torch.tensor, inputs[:-1]), state]
+        chords, _, torch_keys, state = backbone.step(*own_inputs)
         differences += [np.abs(state.numpy() - next_state).max()]
         differences += [np.abs(torch_keys.numpy() - keys).max()]
         same_chords += [CHORDS[a] == b for a, b in zip(chords, options.chords, strict=True)]

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from random import Random
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -103,9 +103,7 @@ class Excerpts:
 def batch_of(takes: Sequence[Take], starts: Sequence[int], length: int, shifts: Integers) -> Batch:
     """`length` pulses of each take from its start, moved by its shift in semitones."""
 
-    def stacked(
-        columns: list[NDArray], padding: object, before: int = 0, after: int = 0
-    ) -> NDArray:  # type: ignore[type-arg]
+    def stacked(columns: list[NDArray[Any]], padding: Any, before: int = 0, after: int = 0) -> Any:
         shape = (len(columns), before + length + after, *columns[0].shape[1:])
         rows = np.full(shape, padding, columns[0].dtype)
         for row, column, start in zip(rows, columns, starts, strict=True):
@@ -142,4 +140,4 @@ def batch_of(takes: Sequence[Take], starts: Sequence[int], length: int, shifts: 
 
 def to_device(batch: Batch, device: torch.device) -> Batch:
     windows = Windows(*(tensor.to(device) for tensor in batch.windows))
-    return Batch(windows, *(tensor.to(device) for tensor in batch[1:]))  # type: ignore[attr-defined]
+    return Batch(windows, *(tensor.to(device) for tensor in batch[1:]))

@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from itertools import chain
+from operator import itemgetter
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from dat_bridge.model.debts import NO_DEBTS, Aim
 from dat_bridge.model.graph import FUTURE_PULSES, STEP_INPUTS, STEP_OUTPUTS
-from dat_bridge.model.steering import NO_DEBTS, Steering
 from dat_bridge.music.chords import CHORD_INDEX, CHORDS, NO_CHORD_INDEX, Chord
 from dat_bridge.music.frames import ONSET, REST, STEPS, UNHEARD, Frame
 from dat_bridge.music.keys import KEY_INDEX, KEYS, Key
@@ -55,7 +56,7 @@ class Decoder:
         self._bindings = [self._bind(model.session, follow) for follow in (False, True)]
         self._key = self._next_key = NO_KEY_INDEX
         self._debts = self._next_debts = NO_DEBTS
-        self._steering = Steering.toward(self._z)
+        self._aim = Aim.toward(self._z)
         self._z_bytes = self._z.tobytes()
         self._bar_pulses = 1
         self._has_run = True
@@ -93,8 +94,8 @@ class Decoder:
         self._context[2] = NO_KEY_INDEX if key is None else KEY_INDEX[key]
         self._context[3] = played = NO_CHORD_INDEX if sounding is None else CHORD_INDEX[sounding]
         if (z_bytes := z.tobytes()) != self._z_bytes:
-            self._z[:], self._z_bytes, self._steering = z, z_bytes, Steering.toward(z)
-        self._next_debts = self._steering.after(self._debts, played, self._bar_pulses)
+            self._z[:], self._z_bytes, self._aim = z, z_bytes, Aim.toward(z)
+        self._next_debts = self._aim.after(self._debts, played, self._bar_pulses)
         self._owed[:] = self._next_debts
         if future or self._has_future:
             self._future[:] = (*chain(*future), *_UNHEARD_FUTURE)[: len(_UNHEARD_FUTURE)]
@@ -103,12 +104,12 @@ class Decoder:
             self._draw_noise(variety, seed)
         self._run(self._bindings[follow])
         self._has_run = True
-        coming, *chords = self._answers.tolist()
+        answers = self._answers.tolist()
         return Options(
-            [CHORDS[index] for index in chords] if follow else (CHORDS[chords[0]],),
+            itemgetter(*answers[1:])(CHORDS) if follow else (CHORDS[answers[1]],),
             self._recall.expects_note,
             key or self._estimate_key(),
-            CHORDS[coming],
+            CHORDS[answers[0]],
         )
 
     def _estimate_key(self) -> Key:

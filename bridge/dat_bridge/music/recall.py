@@ -5,26 +5,31 @@ in the bar. Their softmax weighs what came next there. Two guesses are made, one
 last few pulses and one that trusts the last few bars.
 """
 
-from collections import deque
+import math
+from collections import defaultdict, deque
 from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
 
-from dat_bridge.music.frames import HELD, ONSET, REST, STEPS, Frame
+from dat_bridge.music.frames import HELD, ONSET, REST, SILENT_FRAME, STEPS, Frame
 
 Floats = NDArray[np.float32]
 
 MEMORY_BARS = 96
 _GUESSED_PULSES = 4
-_SIMILARITY_DECAYS = np.array([[0.6], [0.88], [0.97]], np.float32)
+# Decays are spelled out to full size, since broadcasting would cost more than the arithmetic.
+_SIMILARITY_DECAYS = np.array([[0.6], [0.88], [0.97]], np.float32).repeat(MEMORY_BARS, axis=1)
+_HISTOGRAM_DECAYS = np.array([0.85, 0.97, 0.995], np.float32).repeat(12)
+_NEXT_BAR = np.roll(np.arange(MEMORY_BARS), 1)
 # Rows are guesses; each mixes the similarities, which are scaled here to lie in 0..1.
 _SHARPNESS = np.array([[14, 10, 4], [5, 16, 22]], np.float32)
-_MIX = _SHARPNESS * (1 - _SIMILARITY_DECAYS.T)
+_MIX = _SHARPNESS * (1 - _SIMILARITY_DECAYS[:, 0])
 _GUESSES = len(_MIX)
 # A bar has to beat this similarity to outweigh "nothing like it came before".
-_NOVELTY = np.exp(0.3 * _SHARPNESS.sum(axis=1, keepdims=True))
-_HISTOGRAM_DECAYS = np.array([[0.85], [0.97], [0.995]], np.float32)
+_NOVELTY = np.exp(0.3 * _SHARPNESS.sum(axis=1)).tolist()
+# At this confidence, about 3% of the pulses said to have no note have one.
+_SURE = 18
 
 # A frame's vector: each step's pitch class, then its onsets, then its rests.
 _ONSETS = STEPS * 12
@@ -36,7 +41,7 @@ _GUESS_ONSET = 4 * 12
 _GUESS_FOUND = _GUESS_ONSET + 1
 _GUESS_SIZE = _GUESS_FOUND + 1
 _HISTOGRAMS = _GUESSES * _GUESS_SIZE
-_CONFIDENCES = _HISTOGRAMS + 12 * len(_HISTOGRAM_DECAYS)
+_CONFIDENCES = _HISTOGRAMS + len(_HISTOGRAM_DECAYS)
 RECALL_SIZE = _CONFIDENCES + _GUESSES
 # Where each run of 12 pitch classes starts, so that training can transpose the features.
 PITCH_CLASS_RUNS = (
@@ -46,7 +51,7 @@ PITCH_CLASS_RUNS = (
 
 
 @lru_cache(maxsize=4096)
-def _vectors(frame: Frame) -> tuple[Floats, Floats, Floats]:
+def _vectors(frame: Frame) -> tuple[Floats, tuple[Floats, ...], Floats]:
     """The frame as it is matched; as a part of each of four guesses; and in the histograms."""
     vector = np.zeros(_FRAME_SIZE, np.float32)
     for step, token in enumerate(frame):
@@ -62,7 +67,11 @@ def _vectors(frame: Frame) -> tuple[Floats, Floats, Floats]:
     parts[1, 24:36], parts[2:, 36:48] = chroma, chroma / 2
     # Silence matches silence, but says less than a matching tune does.
     vector /= max(float(vector @ vector) ** 0.5, 0.8)
-    return vector, parts, 3 * chroma * (1 - _HISTOGRAM_DECAYS)
+    return (
+        vector,
+        tuple(parts),
+        3 * np.resize(chroma, len(_HISTOGRAM_DECAYS)) * (1 - _HISTOGRAM_DECAYS),
+    )
 
 
 class _Place:
@@ -78,48 +87,46 @@ class Recall:
 
     def __init__(self) -> None:
         self.features = np.zeros(RECALL_SIZE, np.float32)
-        self._guesses = self.features[:_HISTOGRAMS].reshape(_GUESSES, _GUESS_SIZE)
-        self._found = self._guesses[:, _GUESS_FOUND:]
-        self._histograms = self.features[_HISTOGRAMS:_CONFIDENCES].reshape(-1, 12)
-        self._confidences = self.features[_CONFIDENCES:, None]
-        self._similarities = np.zeros((len(_SIMILARITY_DECAYS), MEMORY_BARS), np.float32)
-        self._places: dict[int, _Place] = {}
-        self._recent: deque[tuple[_Place, int]] = deque(maxlen=_GUESSED_PULSES)
-        self._in_bar = -1
         self.bar = 0
+        self._guesses = self.features[:_HISTOGRAMS].reshape(_GUESSES, _GUESS_SIZE)
+        self._each_guess = list(zip(self._guesses, _NOVELTY, range(-_GUESSES, 0), strict=True))
+        self._histograms = self.features[_HISTOGRAMS:_CONFIDENCES]
+        self._similarities = np.zeros((len(_SIMILARITY_DECAYS), MEMORY_BARS), np.float32)
+        self._places: dict[int, _Place] = defaultdict(_Place)
+        self._in_bar = -1
+        # The continuations of the latest pulses, newest first, which are still being filled in.
+        self._open: deque[Floats] = deque(maxlen=_GUESSED_PULSES - 1)
 
     def advance(self, heard: Frame, in_bar: int) -> None:
         """Move to the next pulse, `in_bar` pulses into its bar; `heard` is the one before."""
-        similarities = self._similarities
-        if self._recent:
-            vector, parts, chroma = _vectors(heard)
-            place, slot = self._recent[0]
-            similarities *= _SIMILARITY_DECAYS
-            similarities += place.frames.dot(vector)
-            place.frames[slot] = vector
-            place.continuations[slot] = 0
-            for (place, slot), part in zip(self._recent, parts, strict=False):
-                place.continuations[slot] += part
-            self._histograms *= _HISTOGRAM_DECAYS
-            self._histograms += chroma
+        if self._in_bar >= 0:
+            self._remember(heard)
             if in_bar <= self._in_bar:
                 self.bar += 1
-                similarities = self._similarities = similarities.take(_NEXT_BAR, axis=1)
+                self._similarities = self._similarities.take(_NEXT_BAR, axis=1)
         self._in_bar = in_bar
-        if in_bar not in self._places:
-            self._places[in_bar] = _Place()
-        place = self._places[in_bar]
-        self._recent.appendleft((place, self.bar % MEMORY_BARS))
-        np.dot(np.exp(_MIX.dot(similarities)), place.continuations, out=self._guesses)
-        total = self._found + _NOVELTY
-        self._guesses /= total
-        np.log(total / _NOVELTY, out=self._confidences)
+        weights = np.exp(_MIX.dot(self._similarities))
+        weights.dot(self._places[in_bar].continuations, out=self._guesses)
+        for guess, novelty, confidence in self._each_guess:
+            total = guess.item(_GUESS_FOUND) + novelty
+            guess /= total
+            self.features[confidence] = math.log(total / novelty)
 
     @property
     def expects_note(self) -> bool:
         """False only when a close and long match says that no note starts on this pulse."""
         item = self.features.item
-        return item(-1) < 18 or item(_HISTOGRAMS - _GUESS_SIZE + _GUESS_ONSET) > 0.02
+        return item(-1) < _SURE or item(_HISTOGRAMS - _GUESS_SIZE + _GUESS_ONSET) > 0.02
 
-
-_NEXT_BAR = np.roll(np.arange(MEMORY_BARS), 1)
+    def _remember(self, heard: Frame) -> None:
+        vector, (first_part, *later_parts), chroma = _vectors(heard)
+        place, slot = self._places[self._in_bar], self.bar % MEMORY_BARS
+        self._similarities *= _SIMILARITY_DECAYS
+        self._similarities += place.frames.dot(vector)
+        self._histograms *= _HISTOGRAM_DECAYS
+        self._histograms += chroma
+        place.frames[slot], place.continuations[slot] = vector, first_part
+        if heard != SILENT_FRAME:
+            for continuation, part in zip(self._open, later_parts, strict=False):
+                continuation += part
+        self._open.appendleft(place.continuations[slot])

@@ -13,7 +13,7 @@ from dat_bridge.settings import LISTEN_MODES
 from dat_training.backbone import Backbone, Batch, Windows
 from dat_training.config import Config
 from dat_training.live.choice import Choice
-from dat_training.live.decoder import Beliefs, Decoder
+from dat_training.live.decoder import Decoder
 from dat_training.live.encoder import Encoder
 
 Z_DIMS = 32
@@ -110,14 +110,15 @@ class LiveBackbone(Backbone):
         onsets = first_steps.where((first_steps >= ONSET) & ~misses, REST)
         onsets = onsets.where(follows & (horizons == 0), UNHEARD)
         places, phrases = (column.view(count, length) for column in batch.windows[2:])
-        known, _ = self.decoder(
+        inputs = (
             melody[:length],
             future,
             torch.stack([places, phrases, batch.keys], dim=2).transpose(0, 1),
             batch.recall.transpose(0, 1),
             z.view(count, -1, Z_DIMS).transpose(0, 1).repeat_interleave(WINDOW_PULSES, dim=0),
         )
-        return self.decoder.hear_onsets(known, onsets)
+        known, _ = self.decoder(*(part.flatten(0, 1) for part in inputs), count)
+        return self.decoder.hear_onsets(known, onsets.flatten()).view(length, count, -1)
 
     def _loss(self, batch: Batch, heard: Tensor) -> Tensor:
         count, length = batch.scored.shape
@@ -155,16 +156,11 @@ class LiveBackbone(Backbone):
         debts: Tensor,
         state: Tensor,
     ) -> tuple[Tensor, Tensor, Tensor, Tensor]:
-        known, memory = self.decoder(
-            heard[None],
-            self.decoder.embed_future(future).view(1, 1, -1),
-            context[None],
-            recall[None],
-            z[None],
-            state[None].chunk(2, dim=2),
-        )
-        cases = self.decoder.hear_onsets(known[0], onsets)
-        beliefs: Beliefs = self.decoder.believe(cases)
+        future = self.decoder.embed_future(future).view(1, -1)
+        memory = state[None].split(self.decoder.memory_size, dim=2)
+        known, memory = self.decoder(heard, future, context, recall, z, 1, memory)
+        cases = self.decoder.hear_onsets(known, onsets)
+        beliefs = self.decoder.believe(cases)
         coming, key = self.decoder.foresee(cases[-1:])
         chords = self.choice(beliefs, sounding, noise, debts)
         return chords, coming.argmax(dim=1), key, torch.cat(memory, dim=2)[0]

@@ -20,31 +20,49 @@ _SAME_ROOT_CHANGE = -0.3
 # For each unit of debt in motion, color and shade.
 _MOTION_GAIN, _COLOR_GAIN, _SHADE_GAIN = 0.45, 0.5, 0.2
 _BARRED = -1e4
+_CHORDS = len(CHORDS)
 
 
 class Choice(nn.Module):
-    fits: Tensor
-    same_chord: Tensor
-    same_root: Tensor
+    """All that is linear is tabulated, because each operation costs time on stage."""
+
+    roots: Tensor
+    least_odds: Tensor
+    evidence_weights: Tensor
     debt_gains: Tensor
+    after_chord: Tensor
+    stays: Tensor
+    other_roots: Tensor
 
     def __init__(self) -> None:
         super().__init__()
-        count = len(CHORDS)
         table = chord_table()
-        tones, roots, colored, minor = table[:-1, :12], table[:, 12:24], *table[:-1, 24:26].T
-        same_chord = torch.eye(count + 1, count)
-        debt_gains = torch.zeros(3, 1 + 2 * count)
-        debt_gains[0, 0] = -_MOTION_GAIN
-        debt_gains[1, 1 : 1 + count] = _COLOR_GAIN * colored
-        debt_gains[2, 1 + count :] = _SHADE_GAIN * minor
-        for name, value in {
-            "fits": (_FIT_WEIGHT * 3 * tones / tones.sum(dim=1, keepdim=True)).T.contiguous(),
-            "same_chord": same_chord,
-            "same_root": roots @ roots[:-1].T,
-            "debt_gains": debt_gains,
-        }.items():
-            self.register_buffer(name, value, persistent=False)
+        tones, roots, colored, minor = table[:-1, :12], table[:-1, 12:24], *table[:-1, 24:26].T
+        fits = 3 * tones / tones.sum(dim=1, keepdim=True)
+        same_chord, same_root = torch.eye(_CHORDS + 1, _CHORDS), table[:, 12:24] @ roots.T
+        tables = {
+            "roots": roots,
+            "least_odds": torch.full((12,), 1e-30),
+            "evidence_weights": torch.cat([(1 - _QUALITY_WEIGHT) * roots.T, _FIT_WEIGHT * fits.T]),
+            # These two give three biases side by side: for staying, for coloring, for choosing.
+            "debt_gains": torch.block_diag(
+                torch.tensor(-_MOTION_GAIN / _STAY_WHEN_HOLDING),
+                _COLOR_GAIN * colored,
+                _SHADE_GAIN * minor,
+            ),
+            "after_chord": torch.cat(
+                [
+                    torch.full((_CHORDS + 1, 1), _STAY / _STAY_WHEN_HOLDING),
+                    _BARRED * same_chord,
+                    _SAME_ROOT_CHANGE * (same_root - same_chord),
+                ],
+                dim=1,
+            ),
+            "stays": _STAY_WHEN_HOLDING * same_chord,
+            "other_roots": _BARRED * (1 - same_root),
+        }
+        for name, value in tables.items():
+            self.register_buffer(name, value.contiguous(), persistent=False)
 
     def forward(self, beliefs: Beliefs, sounding: Tensor, noise: Tensor, debts: Tensor) -> Tensor:
         """Int64 (R,) for R rows of beliefs; the other shapes are those of `Backbone.step`.
@@ -52,19 +70,14 @@ class Choice(nn.Module):
         Whether to change, and to which root, is settled first. Color then picks among that root's
         chords, so that it never moves a root or adds a change.
         """
-        count = len(CHORDS)
-        motion, color, shade = (debts @ self.debt_gains).split([1, count, count], dim=1)
-        by_quality = beliefs.chord.view(-1, count // 12, 12)
-        by_root = by_quality.logsumexp(dim=1, keepdim=True)
-        scores = (_QUALITY_WEIGHT * by_quality + (1 - _QUALITY_WEIGHT) * by_root).view(-1, count)
-        moves = F.embedding(sounding, _SAME_ROOT_CHANGE * (self.same_root - self.same_chord))
-        scores = scores + beliefs.melody.softmax(dim=1) @ self.fits + (noise + shade + moves)
+        biases = torch.addmm(F.embedding(sounding, self.after_chord), debts, self.debt_gains)
+        stay_bias, color_bias, chord_bias = biases.split([1, _CHORDS, _CHORDS], dim=1)
+        root_odds = torch.addmm(self.least_odds, beliefs.chord.softmax(dim=1), self.roots)
+        evidence = torch.cat([root_odds.log(), beliefs.melody.softmax(dim=1)], dim=1)
+        scores = torch.addmm(beliefs.chord, evidence, self.evidence_weights, beta=_QUALITY_WEIGHT)
+        scores = scores + (chord_bias + noise)
 
-        is_sounding = F.embedding(sounding, self.same_chord)
-        holding = F.leaky_relu(beliefs.hold, _STAY_WHEN_CHANGING / _STAY_WHEN_HOLDING)
-        stay = _STAY_WHEN_HOLDING * holding + (_STAY + motion)
-        plain = (scores + stay * is_sounding).argmax(dim=1)
-
-        other_roots = F.embedding(plain, _BARRED * (1 - self.same_root))
-        colored = (scores + other_roots + (color + _BARRED * is_sounding)).argmax(dim=1)
+        stay = F.leaky_relu(beliefs.hold, _STAY_WHEN_CHANGING / _STAY_WHEN_HOLDING) + stay_bias
+        plain = torch.addmm(scores, stay, F.embedding(sounding, self.stays)).argmax(dim=1)
+        colored = (scores + F.embedding(plain, self.other_roots) + color_bias).argmax(dim=1)
         return plain.where(plain == sounding, colored)

@@ -68,23 +68,29 @@ class Decoder(nn.Module):
         context: Tensor,
         recall: Tensor,
         z: Tensor,
+        songs: int,
         state: State | None = None,
     ) -> tuple[Tensor, State]:
-        """All that is known before a pulse starts, as float (T, B, narrow), and the next state.
+        """All that is known before a pulse starts, as float (P, narrow), and the next state.
+
+        The P rows are T pulses of `songs` songs, pulse by pulse. Plain rows make the exported
+        graph shorter, and its time goes more on the number of its nodes than on their size.
 
         Args:
-            heard: int64 (T, B, 4), the frame before each pulse.
-            future: float (T, B, FUTURE_PULSES * 28), from `embed_future`.
-            context: int64 (T, B, 3): place, bar within the phrase, key.
-            recall: float (T, B, RECALL_SIZE).
-            z: float (T, B, Z).
+            heard: int64 (P, 4), the frame before each pulse.
+            future: float (P, FUTURE_PULSES * 28), from `embed_future`.
+            context: int64 (P, 3): place, bar within the phrase, key.
+            recall: float (P, RECALL_SIZE).
+            z: float (P, Z).
         """
-        frames = F.embedding(heard, self.steps).flatten(2)
-        contexts = self.context(context + self.context_offsets).flatten(2)
-        past, state = self.past(torch.cat([frames, contexts[..., :_CONTEXT_SIZE]], dim=2), state)
-        parts = [self._drop(past), frames, recall * self.recall_scales, contexts, z, future]
-        situation = F.relu(self.situation(torch.cat(parts, dim=2)))
-        return self.narrow(self._drop(situation)), state
+        frames = F.embedding(heard, self.steps).flatten(1)
+        contexts = self.context(context + self.context_offsets).flatten(1)
+        pulses = torch.cat([frames, contexts[:, :_CONTEXT_SIZE]], dim=1)
+        past, state = self.past(pulses.view(-1, songs, self.past.input_size), state)
+        past = self._drop(past.view(-1, self.memory_size), songs)
+        parts = [past, frames, recall * self.recall_scales, contexts, z, future]
+        situation = F.relu(self.situation(torch.cat(parts, dim=1)))
+        return self.narrow(self._drop(situation, songs)), state
 
     def embed_future(self, frames: Tensor) -> Tensor:
         """Int64 (..., 4) to float (..., 28)."""
@@ -93,7 +99,7 @@ class Decoder(nn.Module):
 
     def hear_onsets(self, known: Tensor, onsets: Tensor) -> Tensor:
         """The note on the pulse enters last, so that all 13 cases cost little more than one."""
-        return F.relu(known + self.onset(F.embedding(onsets, self.steps)))
+        return F.relu(torch.addmm(known, F.embedding(onsets, self.steps), self.onset.weight.T))
 
     def believe(self, heard: Tensor) -> Beliefs:
         return Beliefs(*self.beliefs(heard).float().split([len(CHORDS), 1, 12], dim=-1))
@@ -103,8 +109,10 @@ class Decoder(nn.Module):
         coming, key = self.outlook(heard).float().split([len(CHORDS), len(KEYS)], dim=-1)
         return coming, key
 
-    def _drop(self, activations: Tensor) -> Tensor:
+    def _drop(self, activations: Tensor, songs: int) -> Tensor:
         if not self.training:
             return activations
         # One mask serves the whole batch: drawing a full one would be a fifth of a step's time.
-        return activations * F.dropout(torch.ones_like(activations[:, :1]), self.dropout)
+        pulses = activations.unflatten(0, (-1, songs))
+        kept: Tensor = pulses * F.dropout(torch.ones_like(pulses[:, :1]), self.dropout)
+        return kept.flatten(0, 1)

@@ -25,16 +25,16 @@ Debts = tuple[float, float, float, int]
 NO_DEBTS: Debts = (0.0, 0.0, 0.0, NO_CHORD_INDEX)
 
 
-class Steering(NamedTuple):
+class Aim(NamedTuple):
     targets: Traits
     grips: Traits
 
     @staticmethod
-    def toward(z: NDArray[np.float32]) -> "Steering":
+    def toward(z: NDArray[np.float32]) -> "Aim":
         axes = z[: len(Traits._fields)]
         targets = np.multiply(axes, TRAIT_SPREADS) + TRAIT_MEANS
         grips = np.abs(axes).clip(_LEAST_GRIPS, 1)
-        return Steering(Traits(*targets.tolist()), Traits(*grips.tolist()))
+        return Aim(Traits(*targets.tolist()), Traits(*grips.tolist()))
 
     def after(self, debts: Debts, played: int, bar_pulses: int) -> Debts:
         """The debts once the chord with index `played` has sounded for a pulse."""
