@@ -1,10 +1,14 @@
 """Real MIDI ports over a private JACK server that needs no sound card."""
 
+import gc
+import itertools
 import os
 import shutil
 import subprocess
+import tempfile
 import time
 from contextlib import contextmanager, suppress
+from pathlib import Path
 
 import pytest
 
@@ -24,17 +28,33 @@ def has_jack():
 
 
 @contextmanager
-def jack_server(period_frames=256):
+def _free_name():
+    """JACK has room for eight servers, and only a server of the same name clears a killed one."""
+    import fcntl
+
+    for number in itertools.count():
+        name = f"dat-test-{os.getuid()}-{number}"
+        with (Path(tempfile.gettempdir()) / f"{name}.lock").open("a") as lock:
+            try:
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                continue
+            yield name
+            return
+
+
+@contextmanager
+def jack_server(period_frames=128, *, synchronous=True):
     """While it runs, this process and its children use it. Yields the server's process.
 
-    It is synchronous (-S), so that a busy machine delays messages and does not lose them.
+    When it is `synchronous`, a busy machine delays messages and does not lose them.
     """
-    name = f"dat-test-{os.getpid()}"
-    with pytest.MonkeyPatch.context() as patch:
+    with _free_name() as name, pytest.MonkeyPatch.context() as patch:
         patch.setenv("JACK_DEFAULT_SERVER", name)
         patch.setenv("JACK_NO_START_SERVER", "1")
         patch.setenv("JACK_NO_AUDIO_RESERVATION", "1")
-        command = f"jackd -n {name} --no-realtime -S -d dummy -r 48000 -p {period_frames}"
+        mode = "--no-realtime --sync" if synchronous else "--no-realtime"
+        command = f"jackd -n {name} {mode} -d dummy -r 48000 -p {period_frames}"
         quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
         with subprocess.Popen(command.split(), **quiet) as server:
             try:
@@ -49,7 +69,7 @@ def jack_server(period_frames=256):
             finally:
                 server.terminate()
                 with suppress(subprocess.TimeoutExpired):
-                    server.wait(5)
+                    server.wait(PATIENCE_S)
                 server.kill()
 
 
@@ -64,7 +84,6 @@ class _Device:
     def close(self):
         client, self._client = self._client, None
         if client:
-            time.sleep(0.05)
             client.delete()
 
     def __enter__(self):
@@ -96,6 +115,7 @@ class Sounds(_Device):
         super().__init__(rtmidi.MidiIn(rtmidi.API_UNIX_JACK, name), name)
         self.heard, self.then = [], then
         self._client.set_callback(self._hear)
+        self._callback_record = gc.get_referents(self._client)  # See `Port.resume`.
         self.connect(source) if source else self._client.open_virtual_port("in")
 
     def _hear(self, event, _):
@@ -106,6 +126,7 @@ class Sounds(_Device):
     def close(self):
         if self._client:
             self._client.cancel_callback()
+            time.sleep(0.05)
         super().close()
 
     def struck(self, channel):

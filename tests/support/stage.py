@@ -1,98 +1,66 @@
-"""An engine on a virtual clock, and the events that a live player would send it."""
+"""A real `dat-bridge` between a keyboard and a synth, over JACK."""
 
-from functools import cache
+import itertools
+import tempfile
+import time
+from contextlib import ExitStack, contextmanager
 
-from dat_bridge.engine.engine import Engine
-from dat_bridge.engine.events import Answer, Beat, Configure, MelodyNote, Sound
-from dat_bridge.model.session import Model
-from dat_bridge.music.meter import COMMON_TIME
-from dat_bridge.music.song import Note
-from dat_bridge.settings import Settings
+from tests.support.bridge import running_bridge
+from tests.support.jack import Keys, Sounds, wait_until
 
-shipped_model = cache(Model)
+CHORDS, BASS, THRU, CLICK = 1, 2, 3, 10
+CLOCK, START, CONTINUE, STOP, SONG_POSITION = 0xF8, 0xFA, 0xFB, 0xFC, 0xF2
+_UNMAPPED_CC = 119
 
 
 class Stage:
-    """`log` holds (time, output). Every sound is checked against the notes that are ringing."""
+    def __init__(self, bridge, keys, synth):
+        self.bridge, self.keys, self.synth = bridge, keys, synth
+        self._markers = itertools.cycle(range(128))
 
-    def __init__(self, **settings):
-        self.model = shipped_model()
-        settings = Settings(**settings)
-        self.engine = Engine(self.model, settings, *self._styles(settings))
-        self.now_s = 0.0
-        self.log = []
-        self.ringing = set()
+    def press(self, *pitches, velocity=90, channel=1):
+        for pitch in pitches:
+            self.keys.send(0x90 + channel - 1, pitch, velocity)
 
-    def wait_until(self, at_s):
-        while self.engine.deadline_s < at_s:
-            self.now_s = max(self.now_s, self.engine.deadline_s)
-            self._take(self.engine.wake(self.now_s))
-            assert self.engine.deadline_s > self.now_s
-        self.now_s = max(self.now_s, at_s)
-        return self
+    def lift(self, *pitches, channel=1):
+        self.press(*pitches, velocity=0, channel=channel)
 
-    def send(self, *events):
-        for event in events:
-            self.wait_until(event.at_s)
-            self._take(self.engine.handle(event))
-        return self
+    def control(self, cc, *positions):
+        for position in positions:
+            self.keys.send(0xB0, cc, position)
 
-    def play(self, *streams):
-        """In order of time. At one time, the earlier stream goes first."""
-        return self.send(*sorted((e for stream in streams for e in stream), key=lambda e: e.at_s))
+    def stamp(self, cc=64):
+        """A pedal goes down and up, long enough after the last time not to be a bounce."""
+        self.control(cc, 127, 0)
+        self.settle()
+        time.sleep(0.07)
 
-    def setting(self, at_s, name, value):
-        settings = self.engine.settings.changed(name, value)
-        return Configure(at_s, settings, *self._styles(settings))
+    def settle(self):
+        """Wait until the bridge has dealt with all that was sent. It needs `--thru`."""
+        marker, since = (_UNMAPPED_CC, next(self._markers)), len(self.synth.heard)
+        self.control(*marker)
+        wait_until(lambda: marker in [m[1:] for _, m in self.synth.heard[since:]], "the marker")
 
-    def outputs(self, kind):
-        return [output for _, output in self.log if isinstance(output, kind)]
+    def wait_for_chord(self):
+        wait_until(
+            lambda: len(self.synth.sounding(CHORDS)) > 1 and self.synth.sounding(BASS), "a chord"
+        )
 
-    @property
-    def answers(self):
-        return self.outputs(Answer)
-
-    @property
-    def beats(self):
-        return [answer.pulse.beat for answer in self.answers]
-
-    @property
-    def chords(self):
-        return [answer.voicing and answer.voicing.chord for answer in self.answers]
-
-    def answered_s(self, beat):
-        return [at_s for at_s, o in self.log if isinstance(o, Answer) and o.pulse.beat == beat]
-
-    def _styles(self, settings):
-        return self.model.presets[settings.style], self.model.presets[settings.morph_to]
-
-    def _take(self, outputs):
-        for output in outputs:
-            self.log.append((self.now_s, output))
-            if isinstance(output, Sound):
-                note = output.pitch, output.is_bass
-                assert (note in self.ringing) != bool(output.velocity), output
-                self.ringing ^= {note}
+    def wait_for_silence(self):
+        wait_until(lambda: not self.synth.sounding(), "silence")
 
 
-def tune(pitches, beats=1.0, start=0.0):
-    """Evenly spaced notes; None is a rest."""
-    return tuple(
-        Note(start + index * beats, beats, pitch)
-        for index, pitch in enumerate(pitches)
-        if pitch is not None
-    )
-
-
-def keys(notes, beat_s=0.5, event=MelodyNote):
-    """Note-offs come first, so that they go before note-ons at the same time."""
-    offs = [event((note.beat + note.beats) * beat_s, note.pitch, 0) for note in notes]
-    return offs + [event(note.beat * beat_s, note.pitch, note.velocity) for note in notes]
-
-
-def ticks(beats, beat_s=0.5, meter=COMMON_TIME, counted=False):
-    """One tick for each of `beats`, a beat's time apart."""
-    return [
-        Beat(index * beat_s, beat, 60 / beat_s, meter, None, index if counted else None)
-        for index, beat in enumerate(beats)
-    ]
+@contextmanager
+def on_stage(*flags, env=None):
+    """JACK must be running. However the test ends, the bridge must leave no note on."""
+    with ExitStack() as exits:
+        home = exits.enter_context(tempfile.TemporaryDirectory())
+        synth = exits.enter_context(Sounds())
+        keys = exits.enter_context(Keys())
+        ports = ("--midi-in", "keys:", "--midi-out", "synth:")
+        with running_bridge(*ports, *flags, env={"DAT_HOME": home} | (env or {})) as bridge:
+            stage = Stage(bridge, keys, synth)
+            exits.callback(lambda: stage.keys.close())
+            yield stage
+        assert bridge.process.returncode == 0
+        stage.wait_for_silence()

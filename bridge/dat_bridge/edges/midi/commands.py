@@ -140,6 +140,7 @@ class Commands:
             case "reset":
                 performer.let_go(at_s)
                 performer.handle(Reset(at_s))
+                performer.conductor.rewind(at_s)
             case "panic":
                 performer.let_go(at_s)
             case _:

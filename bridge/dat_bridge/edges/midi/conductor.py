@@ -19,7 +19,10 @@ _REST_AFTER_COUNT_IN_S = 10.0
 _FERMATA_S = 6.0
 # A sequencer's last notes can trail its Stop, and must not start the internal clock.
 _AFTER_STOP_S = 0.25
+# Its first note can also beat its Start, and must not be cut off by it.
+_WITH_START_S = 0.1
 _TEMPO_TAPS, _PEDAL_TAPS = 8, 3
+_FOLLOWING = ("auto", "midi")
 
 
 class Conductor:
@@ -37,6 +40,7 @@ class Conductor:
         self._meter, self._send, self._click = meter, send, click
         self._internal = InternalClock(loop, options.bpm, meter, self._tick)
         self._external = ExternalClock(options.bpm, send)
+        self.set_tempo = self._internal.set_tempo
         self._tempo_taps, self._pedal_taps = Taps(_TEMPO_TAPS), Taps(_PEDAL_TAPS)
         self._rest_s = _REST_S
         self._stopped_s = self._counted_s = -math.inf
@@ -53,9 +57,8 @@ class Conductor:
 
     def configure(self, at_s: float, options: Options) -> None:
         old, self._options = self._options, options
-        if options.bpm != old.bpm:
-            self._internal.set_tempo(options.bpm)
-        if options.clock != old.clock:
+        follows_on = self._external.is_playing and options.clock in _FOLLOWING
+        if options.clock != old.clock and not follows_on:
             self.stop(at_s)
         if (options.click, options.clock) != (old.click, old.clock):
             self.start_click(at_s)
@@ -95,6 +98,12 @@ class Conductor:
         self._external.is_playing, self._pedalled_s = False, None
         self._send(Stop(at_s))
 
+    def rewind(self, at_s: float) -> None:
+        """For the next song. Only a sequencer can rewind MIDI clock."""
+        if not self._external.is_playing:
+            self.stop(at_s)
+            self.start_click(at_s)
+
     def tap(self, at_s: float) -> None:
         pulse_beats = self._meter().pulse_beats
         if self._options.clock == "pedal":
@@ -107,7 +116,7 @@ class Conductor:
 
     def follow(self, at_s: float, message: Message) -> None:
         """Take a MIDI clock message."""
-        if self._options.clock not in ("auto", "midi"):
+        if self._options.clock not in _FOLLOWING:
             return
         status, external = message[0], self._external
         if status == CLOCK:
@@ -115,9 +124,9 @@ class Conductor:
         elif status == SONG_POSITION:
             external.locate(message[1] + 128 * message[2])
         elif status in (START, CONTINUE):
-            if self._internal.is_running:
-                self._internal.stop()
+            if self._internal.is_running and at_s - self._counted_s > _WITH_START_S:
                 self._send(Stop(at_s))
+            self._internal.stop()
             (external.start if status == START else external.resume)(at_s)
         elif status == STOP and external.is_playing:
             self._leave_external(at_s)

@@ -23,7 +23,7 @@ ACTIONS = {
     "start": "starts or stops the internal clock",
     "loop": "learn this loop",
     "capture": "takes the left hand's chords as the style",
-    "reset": "forgets the melody, key and chord",
+    "reset": "forgets the melody, key and chord, and goes back to bar 1",
     "panic": "releases every note",
 }
 UNASSIGNED = "none"

@@ -21,6 +21,8 @@ class GrowingFile:
     def __init__(self, wanted: Path) -> None:
         self._size = len(_EMPTY_FILE)
         try:
+            if wanted.exists() and not (wanted.is_file() or wanted.is_dir()):
+                raise UserError(f"cannot record to {wanted}: it is not an ordinary file")
             self.path, self._file = _create_unused(wanted)
         except OSError as error:
             raise UserError(f"cannot record to {wanted}: {error.strerror}") from None

@@ -3,6 +3,7 @@
 from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from time import perf_counter
@@ -45,6 +46,9 @@ def open_keyboard(host: Host, flags: Namespace) -> Iterator["Keyboard | None"]:
             if flags.record or flags.learn or any(given[name] for name in PORT_OPTIONS):
                 raise
             host.say(f"{error}; playing without MIDI ports")
+        else:
+            if not keyboard.player and not given[KEYS]:
+                host.say("to play a MIDI keyboard, name it with --midi-in; see --list-ports")
         keyboard.learn(*flags.learn)
         if flags.record:
             keyboard.record(flags.record)
@@ -70,7 +74,8 @@ class Keyboard:
 
     @property
     def options(self) -> Options:
-        return self._performer.options
+        """`bpm` is the present tempo, which taps or a MIDI clock may have changed."""
+        return replace(self._performer.options, bpm=round(self._performer.conductor.tempo_bpm, 1))
 
     @property
     def player(self) -> Player | None:
@@ -113,6 +118,8 @@ class Keyboard:
             raise UserError(f"no option is named {name!r:.40}; choose from {', '.join(OPTIONS)}")
         if name in PORT_OPTIONS:
             self._choose_port(name, self._rack.find(name, OPTIONS[name].parse(value)))
+        elif name == "bpm":
+            self._performer.conductor.set_tempo(OPTIONS[name].parse(value))
         else:
             self._performer.configure(self.options.changed(name, value))
 
@@ -158,7 +165,7 @@ class Keyboard:
         if self._sensed_s is not None or status == messages.ACTIVE_SENSING:
             self._sensed_s = at_s
         if status >= messages.SYSTEM:
-            if self.options.clock_in == NONE:
+            if performer.options.clock_in == NONE:
                 performer.conductor.follow(at_s, message)
         elif self._guard.is_echo(at_s, message):
             return

@@ -1,11 +1,12 @@
 """MIDI ports, found by name and found again after they were unplugged."""
 
+import gc
 import os
 import re
 import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +22,6 @@ _CLIENT = "dat-bridge"
 # ALSA appends " 20:0" and Windows an index; Windows also puts "2- " before a replugged device.
 _CHANGING_NUMBERS = re.compile(r" \d+(:\d+)?$|\b\d+- ")
 _LOOPBACK = re.compile(r"midi.through|iac driver|loopmidi|loopbe", re.IGNORECASE)
-_CALLBACK_GRACE_S = 0.05
 
 
 class NoMidiSystem(UserError):
@@ -114,10 +114,7 @@ class Port:
         self._others: Sequence[str] = ()
         # macOS shows the port's name alone, and the others put the client's before it.
         self._label = f"{_CLIENT} {role}" if sys.platform == "darwin" else role
-        self._client = self._connect_to_system()
-
-    def _connect_to_system(self) -> Any:
-        return _new_client(self._receive is not None, f"{_CLIENT}-{self._role}")
+        self._client = _new_client(receive is not None, f"{_CLIENT}-{role}")
 
     def __str__(self) -> str:
         return f"the virtual port {_CLIENT} {self._role}" if self.name == VIRTUAL else self.name
@@ -150,18 +147,11 @@ class Port:
         raise UserError(f"{problem} MIDI {self._direction} matches {wanted!r:.80}: {advice}")
 
     def open(self, name: str) -> None:
-        """Leave the present port for `name`, which `find` gave."""
-        if self.name != NONE:
-            self._leave()
+        """Open, once, what `find` gave. An input opens paused."""
         if name == VIRTUAL:
             self._attach(name, lambda: self._client.open_virtual_port(self._label))
-        elif name != NONE:
+        else:
             self._attach_by_name(name)
-
-    def _leave(self) -> None:
-        """Only deleting a client removes its virtual port."""
-        self.close()
-        self.name, self._client = NONE, self._connect_to_system()
 
     def _attach_by_name(self, name: str) -> None:
         names = self._all_names()
@@ -171,7 +161,6 @@ class Port:
     def _attach(self, name: str, open_port: Callable[[], object]) -> None:
         if self._receive:
             self._client.ignore_types(sysex=True, timing=False, active_sense=False)
-            self._client.set_callback(self._on_message, self._receive)
         try:
             with _quietly():
                 open_port()
@@ -182,6 +171,21 @@ class Port:
             ) from None
         self.name, self.plugged = name, True
 
+    def pause(self) -> bool:
+        """Let an input's messages wait in rtmidi's queue. True if it was listening."""
+        if listening := self.plugged and self._receive is not None:
+            self._client.cancel_callback()
+        return listening
+
+    def resume(self) -> None:
+        if self.plugged and self._receive:
+            while event := self._client.get_message():
+                self._on_message(event, self._receive)
+            self._client.set_callback(self._on_message, self._receive)
+            # Cancelling frees rtmidi's record of the callback, under any call that is already
+            # waiting for the GIL. This reference keeps it alive.
+            self._callback_record = gc.get_referents(self._client)
+
     @staticmethod
     def _on_message(event: tuple[Message, float], receive: Receiver) -> None:
         receive(time.perf_counter(), event[0])
@@ -190,39 +194,36 @@ class Port:
         if self.plugged:
             try:
                 self._client.send_message(message)
-            except OSError:  # Just unplugged: the next `watch` reports it.
+            except OSError:  # Just unplugged: `has_gone` will say so.
                 return
 
-    def watch(self) -> bool:
-        """Notice an unplugged port, or its return. True if `plugged` changed."""
-        if self.name in (VIRTUAL, NONE):
+    def has_gone(self) -> bool:
+        if not self.plugged or self.name == VIRTUAL:
             return False
         names = self._all_names()
-        found = find_again(self.name, names, self._others)
-        if self.plugged and found:
+        if found := find_again(self.name, names, self._others):
             self._others = [other for other in names if other != found]
+        return not found
+
+    def detach(self) -> None:
+        """Only while every input is paused."""
+        self.plugged = False
+        with _quietly():
+            self._client.close_port()
+
+    def reconnects(self) -> bool:
+        """Open an unplugged port again if it has come back."""
+        if self.plugged or self.name == NONE:
             return False
-        if self.plugged:
-            self.plugged = False
-            with _quietly():
-                self._client.close_port()
-            return True
-        if found:
-            try:
+        if found := find_again(self.name, self._all_names(), self._others):
+            # It may be listed before its driver is ready; the next try will do.
+            with suppress(UserError):
                 self._attach_by_name(found)
-            except UserError:  # Listed before its driver is ready: try again next time.
-                return False
+                self.resume()
         return self.plugged
 
     def close(self) -> None:
-        client, self._client, self.plugged = self._client, None, False
-        if client is None:
-            return
-        if self._receive:
-            client.cancel_callback()
-        if self.name != NONE:
-            # Deleting deadlocks while a callback runs, and would drop note-offs still queued.
-            time.sleep(_CALLBACK_GRACE_S)
+        """Only while every input is paused. Any later use of the port would crash."""
+        self.detach()
         with _quietly():
-            client.close_port()
-            client.delete()
+            self._client.delete()

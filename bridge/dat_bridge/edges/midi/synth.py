@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable
 from time import perf_counter
 
-from dat_bridge.edges.midi.echo import ECHO_WITHIN_S, THRU_ECHO_WITHIN_S, EchoGuard
+from dat_bridge.edges.midi.echo import EchoGuard
 from dat_bridge.edges.midi.messages import (
     ALL_NOTES_OFF,
     BEND_CENTER,
@@ -31,11 +31,11 @@ class Synth:
 
     def strike(self, source: Source, channel: int, pitch: int, velocity: int) -> None:
         self.release(source, pitch)
-        within_s = THRU_ECHO_WITHIN_S if isinstance(source, int) else ECHO_WITHIN_S
+        thru_from = source if isinstance(source, int) else None
         if self._holders[channel, pitch]:
             # Two parts share a channel and a pitch, and some synths count note-ons.
-            self._emit((NOTE_OFF | channel, pitch, 0), within_s)
-        self._emit((NOTE_ON | channel, pitch, velocity), within_s)
+            self._emit((NOTE_OFF | channel, pitch, 0))
+        self._emit((NOTE_ON | channel, pitch, velocity), thru_from)
         self._channel_of[source, pitch] = channel
         self._holders[channel, pitch] += 1
 
@@ -44,12 +44,12 @@ class Synth:
         if (channel := self._channel_of.pop((source, pitch), None)) is not None:
             self._holders[channel, pitch] -= 1
             if not self._holders[channel, pitch]:
-                self._emit((NOTE_OFF | channel, pitch, 0), ECHO_WITHIN_S)
+                self._emit((NOTE_OFF | channel, pitch, 0))
 
     def forward(self, channel: int, message: Message) -> None:
         """Pass on a pedal, a bend or another of the melody's controls."""
         kind = message[0] & 0xF0
-        self._emit((kind | channel, *message[1:]), THRU_ECHO_WITHIN_S)
+        self._emit((kind | channel, *message[1:]), message[0] & 0x0F)
         if kind == PITCH_BEND:
             self._bent_channels.add(channel)
 
@@ -58,7 +58,7 @@ class Synth:
             if isinstance(source, int):
                 self.release(source, pitch)
         for channel in self._bent_channels:
-            self._emit((PITCH_BEND | channel, *BEND_CENTER), ECHO_WITHIN_S)
+            self._emit((PITCH_BEND | channel, *BEND_CENTER))
         self._bent_channels.clear()
         self._to_used_channels(SUSTAIN)
 
@@ -71,9 +71,10 @@ class Synth:
 
     def _to_used_channels(self, controller: int) -> None:
         for channel in sorted(self._used_channels):
-            self._emit((CONTROL_CHANGE | channel, controller, 0), ECHO_WITHIN_S)
+            self._emit((CONTROL_CHANGE | channel, controller, 0))
 
-    def _emit(self, message: Message, within_s: float) -> None:
+    def _emit(self, message: Message, thru_from: int | None = None) -> None:
+        at_s = perf_counter()
         self._send(message)
-        self._guard.sent(perf_counter(), message, within_s)
+        self._guard.sent(at_s, message, thru_from)
         self._used_channels.add(message[0] & 0x0F)

@@ -49,6 +49,13 @@ def test_a_channel_that_does_not_return_leaves_the_others_guarded():
         assert passed(guard, beat * 2, [(0x91, 36, 70), *CHORD], CHORD) == []
 
 
+def test_a_layered_keyboards_second_channel_is_no_echo_of_thru():
+    guard = EchoGuard()
+    guard.sent(0, (0x92, 72, 90), thru_from=0)
+    assert not guard.is_echo(0.001, (0x91, 72, 90))
+    assert guard.is_echo(0.002, (0x90, 72, 90))
+
+
 def test_an_echoed_bend_does_not_go_round():
     assert passed(EchoGuard(), 0, [(0xE2, 5, 70)], [(0xE2, 5, 70), (0xE0, 6, 70)]) == [
         (0xE0, 6, 70)
