@@ -130,9 +130,9 @@ class Commands:
             case "hold":
                 performer.hold(at_s, not performer.is_holding)
             case "tap":
-                performer.conductor.tap(at_s)
+                performer.timekeeper.tap(at_s)
             case "start":
-                performer.conductor.start_or_stop(at_s)
+                performer.timekeeper.start_or_stop(at_s)
             case "loop":
                 performer.handle(LearnLoop(at_s))
             case "capture":
@@ -140,7 +140,7 @@ class Commands:
             case "reset":
                 performer.let_go(at_s)
                 performer.handle(Reset(at_s))
-                performer.conductor.rewind(at_s)
+                performer.timekeeper.rewind(at_s)
             case "panic":
                 performer.let_go(at_s)
             case _:

@@ -1,7 +1,6 @@
 """The TOML settings file. Learned controls are kept in the same format."""
 
 import os
-import tomllib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -27,6 +26,8 @@ class Config(NamedTuple):
 
 
 def read_config(path: Path) -> Config:
+    import tomllib  # Slow to import, and most runs read no file.
+
     try:
         with path.open("rb") as file:
             content = file.read(MAX_CONFIG_BYTES + 1)

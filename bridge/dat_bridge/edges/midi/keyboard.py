@@ -75,7 +75,7 @@ class Keyboard:
     @property
     def options(self) -> Options:
         """`bpm` is the present tempo, which taps or a MIDI clock may have changed."""
-        return replace(self._performer.options, bpm=round(self._performer.conductor.tempo_bpm, 1))
+        return replace(self._performer.options, bpm=round(self._performer.timekeeper.tempo_bpm, 1))
 
     @property
     def player(self) -> Player | None:
@@ -119,7 +119,7 @@ class Keyboard:
         if name in PORT_OPTIONS:
             self._choose_port(name, self._rack.find(name, OPTIONS[name].parse(value)))
         elif name == "bpm":
-            self._performer.conductor.set_tempo(OPTIONS[name].parse(value))
+            self._performer.timekeeper.set_tempo(OPTIONS[name].parse(value))
         else:
             self._performer.configure(self.options.changed(name, value))
 
@@ -143,11 +143,11 @@ class Keyboard:
         performer, now_s = self._performer, perf_counter()
         self._sensed_s = None
         if self._rack.chosen(KEYS) == NONE:
-            performer.conductor.stop(now_s)
+            performer.timekeeper.stop(now_s)
             self._host.remove_player(performer.player)
         else:
             self._host.restore_player(performer.player)
-            performer.conductor.start_click(now_s)
+            performer.timekeeper.start_click(now_s)
 
     def _posting(self, receive: Receiver) -> Receiver:
         """The MIDI library's thread only hands each message to the host's."""
@@ -156,7 +156,7 @@ class Keyboard:
 
     def _on_clock(self, at_s: float, message: Message) -> None:
         if messages.is_whole(message) and self.player:
-            self._performer.conductor.follow(at_s, message)
+            self._performer.timekeeper.follow(at_s, message)
 
     def _on_keys(self, at_s: float, message: Message) -> None:
         if not messages.is_whole(message) or not self.player:
@@ -166,7 +166,7 @@ class Keyboard:
             self._sensed_s = at_s
         if status >= messages.SYSTEM:
             if performer.options.clock_in == NONE:
-                performer.conductor.follow(at_s, message)
+                performer.timekeeper.follow(at_s, message)
         elif self._guard.is_echo(at_s, message):
             return
         elif messages.is_note_on(message):

@@ -5,7 +5,6 @@ from functools import partial
 from time import perf_counter
 
 from dat_bridge.edges.host import Host
-from dat_bridge.edges.midi.conductor import Conductor
 from dat_bridge.edges.midi.messages import (
     CONTROL_CHANGE,
     NOTE_OFF,
@@ -18,6 +17,7 @@ from dat_bridge.edges.midi.messages import (
 from dat_bridge.edges.midi.options import Options
 from dat_bridge.edges.midi.recorder import Recorder
 from dat_bridge.edges.midi.synth import Synth
+from dat_bridge.edges.midi.timekeeper import Timekeeper
 from dat_bridge.engine.events import (
     AllKeysUp,
     Answer,
@@ -43,7 +43,7 @@ class Performer:
         self._host, self.options, self._synth = host, options, synth
         self.recorder: Recorder | None = None
         self.player = host.add_player("keyboard", "keyboard", self._play)
-        self.conductor = Conductor(
+        self.timekeeper = Timekeeper(
             host.loop, options, lambda: self.player.settings.meter, self.handle, self._click
         )
         # For each (channel, pitch), whether it is the left hand's: the split may move meanwhile.
@@ -62,10 +62,10 @@ class Performer:
         if options.clock != old.clock:
             # The pedal clock takes the sustain pedal over, and would never report it rising.
             self.lift_pedals(perf_counter())
-        self.conductor.configure(perf_counter(), options)
+        self.timekeeper.configure(perf_counter(), options)
 
     def press(self, at_s: float, channel: int, pitch: int, velocity: int) -> None:
-        if self.conductor.counts_in(at_s):
+        if self.timekeeper.counts_in(at_s):
             return
         split = self.options.split
         is_left = self._keys_down.setdefault((channel, pitch), split is not None and pitch < split)
@@ -76,7 +76,7 @@ class Performer:
                 self._synth.strike(channel, self._thru_channel(channel), pitch, velocity)
             self.handle(MelodyNote(at_s, pitch, velocity, channel))
             self._record(at_s, NOTE_ON, pitch, velocity)
-        self.conductor.key_down(at_s)
+        self.timekeeper.key_down(at_s)
 
     def lift(self, at_s: float, channel: int, pitch: int) -> None:
         self._active_s = at_s
@@ -128,7 +128,7 @@ class Performer:
     def watch(self, now_s: float) -> None:
         if self._keys_down or self.is_sustained or self.is_holding:
             self._active_s = now_s
-        self.conductor.watch(now_s, now_s - self._active_s, has_chord=self._has_chord)
+        self.timekeeper.watch(now_s, now_s - self._active_s, has_chord=self._has_chord)
 
     def _thru_channel(self, channel: int) -> int:
         return self.options.thru_channel - 1 if self.options.thru_channel else channel

@@ -19,6 +19,7 @@ from tests.support.jack import Keys, Sounds, wait_until
 from tests.support.stage import CHORDS, CLOCK, START
 
 CONTROLLERS = dict(enumerate(sorted(set(TARGETS) - {"knob"}), 70))
+NUMBERS = {name: cc for cc, name in CONTROLLERS.items()}
 
 
 class Rig:
@@ -70,12 +71,12 @@ def test_ports_are_chosen_while_it_plays(rig):
 
 def test_controls_and_program_changes_reach_the_settings(rig):
     rig.keyboard.set("midi-in", "keys")
-    player, number = rig.keyboard.player, {name: cc for cc, name in CONTROLLERS.items()}
+    player = rig.keyboard.player
     rig.run_until(lambda: rig.keys.send(0xB0, 1, 127) or player.settings.knob == 1, "the knob")
     for name, position in (("color", 0), ("voicing", 127), ("bpm", 46), ("split", 127)):
-        rig.keys.send(0xB3, number[name], position)
+        rig.keys.send(0xB3, NUMBERS[name], position)
     for position in range(40, 128):
-        rig.keys.send(0xB0, number["morph-to"], position)
+        rig.keys.send(0xB0, NUMBERS["morph-to"], position)
     rig.keys.send(0xC0, 1)
     rig.keys.send(0xC0, 2)
     typed = "Dm7 G7 Cmaj7"
@@ -85,6 +86,22 @@ def test_controls_and_program_changes_reach_the_settings(rig):
     assert [line for line in rig.said if "error" in line] == [
         "error: program 3 is no style; use 1-2"
     ]
+
+
+def test_buttons_start_the_clock_learn_a_loop_and_reset(rig):
+    for name, value in (("midi-in", "keys"), ("bpm", 400)):
+        rig.keyboard.set(name, value)
+
+    def push(action, until):
+        rig.keys.send(0xB0, NUMBERS[action], 127)
+        rig.run_until(lambda: until(rig.keyboard.player.engine.status(perf_counter())), action)
+
+    rig.run_until(lambda: rig.keys.send(0xB0, 1, 127) or rig.keyboard.player.settings.knob, "a CC")
+    push("start", lambda status: status.pulse)
+    rig.keys.send(0x90, 72, 90)
+    push("hold", lambda status: status.holding and status.pulse.bar >= 2)
+    push("loop", lambda status: status.loop_beats)
+    push("reset", lambda status: not (status.pulse or status.chord or status.holding))
 
 
 def test_the_clock_can_come_from_a_second_port(rig):

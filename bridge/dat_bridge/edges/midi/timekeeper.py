@@ -25,7 +25,7 @@ _TEMPO_TAPS, _PEDAL_TAPS = 8, 3
 _FOLLOWING = ("auto", "midi")
 
 
-class Conductor:
+class Timekeeper:
     """`click(at_s, is_downbeat)` sounds one click."""
 
     def __init__(
