@@ -15,6 +15,7 @@ from dat_bridge.edges.host import Host, Player
 from dat_bridge.edges.loop import Timer
 from dat_bridge.edges.midi.options import OPTIONS, Options
 from dat_bridge.engine.events import (
+    Answer,
     Beat,
     Event,
     IdleTempo,
@@ -69,7 +70,12 @@ class Seat:
         is_own = self.watched is self._own
         if is_own and type(event) is MelodyNote and event.channel == _KEYS_CHANNEL:
             event = None
-        self._show(self._feed.marks(event, outputs))
+        marks = list(self._feed.marks(event, outputs))
+        # A chord that is decided early may be due before the next report.
+        if Answer in map(type, outputs):
+            now_s = perf_counter()
+            marks += self._feed.coming(self.watched.engine.status(now_s).coming, now_s)
+        self._show(marks)
 
     def report(self, now_s: float) -> None:
         """Send whatever has changed since the last report."""

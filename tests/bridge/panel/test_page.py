@@ -16,6 +16,7 @@ from dat_bridge.music.song import Note, Song, TempoChange
 from dat_bridge.music.symbols import parse_chord
 from dat_bridge.settings import SETTINGS
 from tests.support.bridge import PATIENCE_S
+from tests.support.jack import Keys, has_jack, jack_server
 from tests.support.panel import CHROMIUM, headless_browser, running_panel
 
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="needs chromium")
@@ -126,6 +127,8 @@ def test_one_click_plays_a_tune_that_can_be_muted(page):
     expect(page.locator("#position")).to_contain_text(".")
     expect(page.locator("#key")).not_to_have_text("–")
     expect(page.locator("#latency")).to_contain_text("ms")
+    page.get_by_role("button", name="Big chord").click()
+    expect(page.locator("#deck")).to_be_hidden()
     expect(page.locator("#coming:not(.final)")).not_to_be_empty()
     until(page, lambda: page.evaluate("level()") > 0.02)
     page.get_by_role("button", name="Mute").click()
@@ -274,6 +277,42 @@ def test_it_stays_in_step_with_a_device_whose_settings_are_read_only(page, bridg
     hello(0.5)
     expect(setting(page, "knob")).to_have_value("0.5")
     expect(setting(page, "listen")).to_have_value("predict")
+
+
+def test_the_pointer_plays_keys_and_drags_on_the_pad(page):
+    page.get_by_role("button", name="F♯4").hover()
+    page.mouse.down()
+    expect(page.locator("#chord")).not_to_be_empty()
+    page.get_by_role("button", name="G♯4").hover(force=True)
+    expect(page.locator("#keys [data-part=melody]")).to_have_accessible_name("G♯4")
+    page.mouse.up()
+    expect(page.locator("#keys [data-part=melody]")).to_have_count(0)
+
+    before, field = downloaded(page).path().read_bytes(), page.locator("#pad-field").bounding_box()
+    page.locator("#puck").hover()
+    page.mouse.down()
+    page.mouse.move(field["x"] - 200, field["y"] - 200, steps=2)
+    page.mouse.up()
+    expect(page.locator("#puck")).to_have_attribute("style", "--x: 0; --y: 1;")
+    assert downloaded(page).path().read_bytes() != before
+
+
+@pytest.mark.skipif(not has_jack(), reason="needs jackd")
+def test_a_port_chosen_in_the_dialog_brings_the_keyboard_player(browser):
+    with (
+        jack_server(),
+        Keys(MARKUP) as keys,
+        running_panel("--midi-in", "none", "--midi-out", "none", midi=True) as bridge,
+        opened(browser, bridge) as page,
+    ):
+        page.get_by_role("button", name="MIDI & clock").click()
+        page.get_by_label("MIDI in").select_option(f"{MARKUP}:out")
+        page.get_by_role("button", name="Done").click()
+        page.get_by_label("Player").select_option(index=1)
+        expect(page.locator("#play")).to_be_disabled()
+        keys.send(0x90, 72, 90)
+        expect(page.locator("#chord")).not_to_be_empty()
+        expect(page.locator("img")).to_have_count(1)
 
 
 def test_it_falls_silent_and_carries_on_when_the_bridge_is_restarted(browser):

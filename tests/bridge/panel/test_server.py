@@ -17,7 +17,7 @@ from dat_bridge.music.song import Note, Song
 from dat_bridge.panel.server import MAX_TABS
 from dat_bridge.settings import Settings
 from dat_bridge.tunes import TUNES
-from tests.support.bridge import BRIDGE_COMMAND, PATIENCE_S
+from tests.support.bridge import BRIDGE_COMMAND, PATIENCE_S, running_bridge
 from tests.support.jack import Keys, Sounds, has_jack, jack_server, wait_until
 from tests.support.panel import bare_tab, request, running_panel
 
@@ -159,6 +159,15 @@ def test_a_short_loop_is_recognised_and_stop_releases_every_note(tab):
     tab.until(lambda: not tab.state["recognised"])
 
 
+def test_a_chord_that_is_decided_early_is_announced_as_final(tab):
+    tab.send("set", name="listen", value="predict")
+    tab.send("set", name="motion", value=1)
+    tab.send("play")
+    finals = tab.until(lambda: [mark for mark in tab.marks if mark[0] == "coming" and mark[4]])
+    _, at_s, symbol, notes, _, due_s = finals[0]
+    assert at_s < due_s and len(notes) > 2 and ["chord", due_s, symbol] in tab.marks
+
+
 def test_panic_reaches_players_that_are_not_watched(bridge, tab):
     client = bridge.client()
     client.start_chord()
@@ -210,6 +219,13 @@ def test_the_server_ends_when_the_bridge_is_killed():
         assert request(bridge, "/").status == 200
         bridge.process.kill()
         wait_until(lambda: not is_served(bridge), "the server to end")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="makes up a desktop with DISPLAY")
+def test_on_a_desktop_the_browser_is_sent_to_the_panel():
+    desktop = {"DISPLAY": ":none", "BROWSER": "echo opened %s"}
+    with running_bridge("--no-midi", "--panel", "--panel-port", 0, env=desktop) as bridge:
+        assert bridge.wait_for_line("opened").split()[1] == bridge.wait_for_line("panel").split()[1]
 
 
 def test_a_busy_port_is_one_clear_line(bridge):

@@ -42,7 +42,8 @@ function dial({ name, low, high, whole, initial }, change) {
   });
   face.ondblclick = () => turnTo(initial);
   input.oninput = () => turnTo(input.valueAsNumber);
-  return { input, parts: (label) => [input, face, label, shown], show: (v) => mirror.fromBridge(v) };
+  const show = (value) => mirror.fromBridge(value);
+  return { input, parts: (label) => [input, face, label, shown], show };
 }
 
 function menu({ name, help, options, typed }, change) {

@@ -8,6 +8,7 @@ const HIGHEST = 96;
 const VELOCITY = 96;
 const ROW = [..."AWSEDFTGYHUJKOLP"];
 const LIGHT_ORDER = ["chords", "bass", "melody"];
+const OCTAVES = { KeyZ: -12, KeyX: 12 };
 const ARROWS = { ArrowLeft: -1, ArrowRight: 1 };
 
 /** Whether a key press belongs to the focused field, or to the browser. */
@@ -26,7 +27,7 @@ export class Keys {
   constructor(play) {
     this.#play = play;
     for (let pitch = LOWEST; pitch <= HIGHEST; pitch++) {
-      const button = element("button", { type: "button", ariaLabel: pitchName(pitch) }, element("kbd"));
+      const button = element("button", { ariaLabel: pitchName(pitch) }, element("kbd"));
       if (pitch % 12 === 0) button.append(element("small", {}, pitchName(pitch)));
       button.classList.toggle("black", isBlackKey(pitch));
       button.dataset.pitch = pitch;
@@ -62,18 +63,21 @@ export class Keys {
       // macOS sends no release for a key that comes up while Command is down.
       if (event.metaKey) this.releaseAll();
       if (isTaken(event) || byId("keyboard").disabled) return;
-      const letter = event.code.replace(/^Key/, "");
-      const focused = Number(event.target.dataset?.pitch);
-      let act;
-      if (ROW.includes(letter)) act = () => this.#hold(event.code, this.#firstPitch + ROW.indexOf(letter));
-      else if (letter === "Z" || letter === "X") act = () => this.#shift(letter === "Z" ? -12 : 12);
-      else if (focused && ["Space", "Enter"].includes(event.code)) act = () => this.#hold(event.code, focused);
-      else if (focused && event.key in ARROWS) act = () => this.#moveFocus(focused + ARROWS[event.key]);
-      else return;
+      const act = this.#actionOf(event.code, Number(event.target.dataset?.pitch));
+      if (!act) return;
       event.preventDefault();
-      if (!event.repeat || event.key in ARROWS) act();
+      if (!event.repeat || event.code in ARROWS) act();
     });
     addEventListener("keyup", (event) => this.#hold(event.code, undefined));
+  }
+
+  #actionOf(code, focusedPitch) {
+    const place = ROW.indexOf(code.replace(/^Key/, ""));
+    if (place >= 0) return () => this.#hold(code, this.#firstPitch + place);
+    if (code in OCTAVES) return () => this.#shift(OCTAVES[code]);
+    if (!focusedPitch) return null;
+    if (code in ARROWS) return () => this.#moveFocus(focusedPitch + ARROWS[code]);
+    return code === "Space" || code === "Enter" ? () => this.#hold(code, focusedPitch) : null;
   }
 
   #moveFocus(pitch) {

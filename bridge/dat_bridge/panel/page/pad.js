@@ -40,6 +40,8 @@ export class Pad {
       const preset = element("button", { type: "button", className: "preset" }, name);
       preset.onpointerdown = (event) => event.stopPropagation();
       preset.onclick = () => this.#choose(name);
+      // Names face away from the middle, where the knob's path mostly runs.
+      preset.classList.toggle("upper", point[1] > 0.5);
       place(preset, point);
       byId("pad-field").append(preset);
     }

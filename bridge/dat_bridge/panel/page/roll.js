@@ -146,7 +146,8 @@ export class Roll {
     this.#write("text", alpha + 0.25, "650 14px", symbol, left + 6, 21.5);
     notes.forEach((pitch, index) => {
       if (y(pitch) < LANE_PX) return;
-      this.#fill(index ? "chords" : "bass", alpha, left, y(pitch), length, Math.max(4, row - 0.5), 2.5);
+      const part = index ? "chords" : "bass";
+      this.#fill(part, alpha, left, y(pitch), length, Math.max(4, row - 0.5), 2.5);
     });
   }
 }

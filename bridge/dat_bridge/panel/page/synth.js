@@ -7,14 +7,14 @@ const PARTS = {
   melody: {
     pan: 0.08, room: 0.3, cutoffHz: 5200, releaseS: 0.07, fadesAfterS: 5,
     layers: [
-      { wave: "sine", peak: 0.26, attackS: 0.004, settleS: 0.45, sustain: 0.3, bite: 1.5, ratio: 2 },
+      { wave: "sine", peak: 0.26, attackS: 0.004, settleS: 0.5, sustain: 0.3, bite: 1.5, ratio: 2 },
       { wave: "triangle", peak: 0.1, attackS: 0.03, settleS: 1.2, sustain: 0.6, cents: 3 },
     ],
   },
   chords: {
     pan: -0.08, room: 0.4, cutoffHz: 1900, releaseS: 0.11,
     layers: [
-      { wave: "sine", peak: 0.15, attackS: 0.005, settleS: 0.9, sustain: 0.3, bite: 1.1, ratio: 1 },
+      { wave: "sine", peak: 0.17, attackS: 0.005, settleS: 0.9, sustain: 0.3, bite: 1.1, ratio: 1 },
       { wave: "sawtooth", peak: 0.014, attackS: 0.25, settleS: 2, sustain: 0.8, cents: -6 },
       { wave: "sawtooth", peak: 0.014, attackS: 0.3, settleS: 2, sustain: 0.8, cents: 6 },
     ],
@@ -60,8 +60,8 @@ export class Synth {
   constructor(context) {
     this.#context = context;
     this.#master = new GainNode(context);
-    const limiter = new DynamicsCompressorNode(context, { threshold: -9, knee: 8, ratio: 10 });
-    const mix = new GainNode(context, { gain: 0.8 });
+    const limiter = new DynamicsCompressorNode(context, { threshold: -6, knee: 4, ratio: 20 });
+    const mix = new GainNode(context, { gain: 1.2 });
     const room = new ConvolverNode(context, { buffer: roomResponse(context) });
     room.connect(mix).connect(limiter).connect(this.#master).connect(context.destination);
     for (const [part, { pan, room: wet, cutoffHz }] of Object.entries(PARTS)) {
