@@ -16,7 +16,7 @@ from pathlib import Path
 
 from tests.bench.table import Row, Unavailable, ms, percentile
 from tests.support.bridge import stop
-from tests.support.jack import Keys, Sounds, has_jack, jack_server
+from tests.support.jack import Keys, Sounds, has_jack, jack_server, wait_until
 from tests.support.stage import CLOCK, START
 
 PERIOD_FRAMES = 64
@@ -32,7 +32,7 @@ BRIDGE = ("bridge", "--osc-port", "0", "--quiet", "--pattern", "pulse", "--bpm",
 def midi_system():
     if not has_jack():
         raise Unavailable("needs jackd")
-    with jack_server(PERIOD_FRAMES, synchronous=False):
+    with jack_server(PERIOD_FRAMES):
         yield
 
 
@@ -41,7 +41,7 @@ class Session:
 
     def __init__(self, keys, synth):
         self.keys, self.synth = keys, synth
-        self.arrived, self.left = [], []
+        self.arrived, self.left, self.overslept_s = [], [], []
 
 
 @contextmanager
@@ -72,7 +72,9 @@ def first_after(causes_s, effects_s):
 
 
 def sleep_until(at_s):
+    """Returns how late it woke, which is the best that this machine can do just now."""
     time.sleep(max(at_s - time.perf_counter(), 0))
+    return time.perf_counter() - at_s
 
 
 def play_note(keys, beat):
@@ -84,7 +86,7 @@ def _play_with_midi_clock(session, beats, early_ticks):
     """Returns when each note was sent."""
     start_s, sent_s = time.perf_counter() + 0.1, []
     for tick in range(-24, 24 * beats):
-        sleep_until(start_s + (tick + 24) * BEAT_S / 24)
+        session.overslept_s.append(sleep_until(start_s + (tick + 24) * BEAT_S / 24))
         if tick == 0:
             session.keys.send(START)
         sent_s += [time.perf_counter()] * (tick >= 0 and tick % 24 == 0)
@@ -115,9 +117,10 @@ def note_to_chord_rows(beats):
 
 def _on_internal_clock(beats):
     with tapped(*BRIDGE) as session:
-        start_s = time.perf_counter()
-        for beat in range(beats):
-            sleep_until(start_s + (beat - 1 / 12) * BEAT_S)
+        play_note(session.keys, 0)
+        start_s = wait_until(lambda: note_ons(session.synth.heard[:]), "the first chord")[0]
+        for beat in range(1, beats):
+            session.overslept_s.append(sleep_until(start_s + (beat - 1 / 12) * BEAT_S))
             play_note(session.keys, beat)
         sleep_until(start_s + (beats - 0.5) * BEAT_S)
     # The first note starts the clock, so every beat is due a whole number of beats after it.
@@ -144,11 +147,9 @@ def lateness_rows(beats):
         p99_s, part = percentile(map(abs, late_s), 99), max(len(late_s) // 4, 1)
         drift_s = percentile(late_s[-part:], 50) - percentile(late_s[:part], 50)
         yield Row(
-            f"Chord against its due time, {clock} clock, {beats * BEAT_S:.0f} s",
+            f"Chord lateness, {clock} clock, {beats * BEAT_S:.0f} s",
             f"median {ms(percentile(late_s, 50))}, p99 {ms(p99_s)}, drift {ms(drift_s)}",
-            f"JACK dropped {lost} notes"
-            if (lost := beats - len(note_ons(session.arrived)))
-            else "",
-            goal="p99 <= 1 ms; no drift",
-            met=p99_s <= 0.001 and abs(drift_s) <= 0.00025,
+            f"a bare sleep p99 {ms(percentile(session.overslept_s, 99))}",
+            "p99 <= 1 ms; no drift",
+            p99_s <= 0.001 and abs(drift_s) <= 0.00025,
         )

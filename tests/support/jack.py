@@ -44,17 +44,16 @@ def _free_name():
 
 
 @contextmanager
-def jack_server(period_frames=128, *, synchronous=True):
+def jack_server(period_frames=128):
     """While it runs, this process and its children use it. Yields the server's process.
 
-    When it is `synchronous`, a busy machine delays messages and does not lose them.
+    It is synchronous, so that a busy machine delays messages and does not lose them.
     """
     with _free_name() as name, pytest.MonkeyPatch.context() as patch:
         patch.setenv("JACK_DEFAULT_SERVER", name)
         patch.setenv("JACK_NO_START_SERVER", "1")
         patch.setenv("JACK_NO_AUDIO_RESERVATION", "1")
-        mode = "--no-realtime --sync" if synchronous else "--no-realtime"
-        command = f"jackd -n {name} {mode} -d dummy -r 48000 -p {period_frames}"
+        command = f"jackd -n {name} --no-realtime --sync -d dummy -r 48000 -p {period_frames}"
         quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
         with subprocess.Popen(command.split(), **quiet) as server:
             try:

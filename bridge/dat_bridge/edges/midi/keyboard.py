@@ -127,7 +127,7 @@ class Keyboard:
         rack, performer = self._rack, self._performer
         if name == rack.chosen(option):
             return
-        performer.let_go(perf_counter())
+        self._let_go(perf_counter())
         try:
             rack.open(option, name)
         finally:
@@ -141,7 +141,6 @@ class Keyboard:
 
     def _seat_player(self) -> None:
         performer, now_s = self._performer, perf_counter()
-        self._sensed_s = None
         if self._rack.chosen(KEYS) == NONE:
             performer.timekeeper.stop(now_s)
             self._host.remove_player(performer.player)
