@@ -80,8 +80,9 @@ def _step_graph(backbone: Backbone) -> onnx.ModelProto:
 
 def _encoder_graph(backbone: Backbone) -> onnx.ModelProto:
     example = (_tokens(2, WINDOW_PULSES, STEPS), *(_tokens(2, WINDOW_PULSES) for _ in range(3)))
-    method = _Method(backbone, lambda *columns: backbone.encode(Windows(*columns))[0])
-    return _traced(method, example, ENCODER_INPUTS, ("z",), dynamic=(*ENCODER_INPUTS, "z"))
+    method = _Method(backbone, lambda *columns: backbone.encode(Windows(*columns)))
+    outputs = ("z", "log_sigma")  # Only fine-tuning needs the second, for its weights.
+    return _traced(method, example, ENCODER_INPUTS, outputs, dynamic=(*ENCODER_INPUTS, *outputs))
 
 
 def _traced(

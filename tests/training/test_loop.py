@@ -24,7 +24,8 @@ def interrupt_at(monkeypatch, last_step, error):
 
 def test_training_learns(tmp_path):
     log = train(tiny_config(steps=60, learning_rate=0.01), tune_sheets(), tmp_path).log
-    assert log[-1]["reconstruction"] < 0.9 * log[1]["reconstruction"]
+    first, *_, last = (row["reconstruction"] for row in log if "reconstruction" in row)
+    assert last < 0.9 * first
     assert {"discriminator", "confusion", "kl", "validation"} <= set(log[-1] | log[-2])
 
 

@@ -36,7 +36,7 @@ class Config:
     dropout: float = _option(0.2, "in the live decoder", within=(0, 0.9))
     averaging: float = _option(0.999, "decay of the weights' moving average", within=(0, 0.99999))
     kl_weight: float = _option(0.1, "alpha in Eq 1 and 3", within=(0, 1000))
-    confusion_weight: float = _option(1.0, "weight of the adversary in Eq 3", within=(0, 1000))
+    confusion_weight: float = _option(0.3, "weight of the adversary in Eq 3", within=(0, 1000))
     discriminator_haste: float = _option(3.0, "R's learning rate over Q's", within=(0.01, 100))
     discriminator_momentum: float = _option(0.5, "Adam's first beta for R", within=(0, 0.999))
     vae_steps: int = _option(10, "i: steps of Eq 1 in a cycle", within=(1, 1000))
@@ -68,6 +68,7 @@ PAPER_DEFAULTS: dict[str, Any] = {
     "final_learning_rate": 1e-5,
     "weight_decay": 0.0,
     "averaging": 0.0,
+    "confusion_weight": 1.0,
     "discriminator_haste": 1.0,
     "discriminator_momentum": 0.9,
     "renditions": 1,

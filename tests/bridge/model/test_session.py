@@ -58,7 +58,8 @@ def test_the_note_on_the_pulse_is_mostly_in_its_chord(model):
 @pytest.mark.parametrize("title", TUNES)
 def test_the_key_is_found(model, title):
     song = TUNES[title]
-    assert play(model, song, model.presets["natural"])[-1].key == song.keys[0].key
+    keys = [options.key for options in play(model, song, model.presets["natural"])]
+    assert max(keys, key=keys.count) == song.keys[0].key
 
 
 @pytest.mark.parametrize("axis", range(3))

@@ -8,7 +8,7 @@ from dat_bridge.music.frames import HELD, ONSET, STEPS, UNHEARD
 
 STEP_SIZE = 14
 FRAME_SIZE = STEPS * STEP_SIZE
-CHORD_SIZE = 39
+CHORD_SIZE = 17
 
 
 def step_table() -> Tensor:
@@ -22,13 +22,22 @@ def step_table() -> Tensor:
     return table
 
 
-def chord_table() -> Tensor:
-    """Float (145, 39): tones, root, colored, minor, sounding, quality."""
+def chord_features() -> Tensor:
+    """Float (145, 17): quality, colored, minor, sounding, and a point on the circle of fifths."""
     table = torch.zeros(len(CHORDS) + 1, CHORD_SIZE)
     for index, chord in enumerate(CHORDS):
-        row = table[index]
+        angles = torch.tensor(chord.pitch_classes) * 7 * torch.pi / 6
+        table[index, index // 12] = 1
+        table[index, 12:15] = torch.tensor([chord.is_colored, chord.is_minor, True])
+        table[index, 15:] = 2 * torch.stack([angles.cos().mean(), angles.sin().mean()])
+    return table
+
+
+def chord_table() -> Tensor:
+    """Float (145, 26): tones, root, colored, minor. The last row is no chord."""
+    table = torch.zeros(len(CHORDS) + 1, 26)
+    for row, chord in zip(table, CHORDS, strict=False):
         row[list(chord.pitch_classes)] = 1
         row[12 + chord.root] = 1
-        row[24:27] = torch.tensor([chord.is_colored, chord.is_minor, True])
-        row[27 + index // 12] = 1
+        row[24:] = torch.tensor([chord.is_colored, chord.is_minor])
     return table
