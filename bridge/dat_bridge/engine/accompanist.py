@@ -26,6 +26,7 @@ FOLLOW_WAIT_S = 0.025
 # A pulse is prepared this long before it is due, and `predict` answers then.
 LEAD_BEATS = 0.125
 
+_OPENING_NOTES = 4
 _REGISTER_NOTES = 4
 _LOUDNESS_RATE = 0.3
 
@@ -200,9 +201,22 @@ class Accompanist:
             chord = chords[0]
         else:
             chord = chords[NO_NEW_NOTE if pitch is None else pitch % 12]
+        if len(self.loop.pitches) < _OPENING_NOTES and self.settings.key is None:
+            chord = self._opening(chord, pitch)
         if self._ending:
             chord, self.holding = _as_tonic(chord, self._ending), True
         self._kept = chord
+        return chord
+
+    def _opening(self, chord: Chord, pitch: int | None) -> Chord:
+        """One tone alone tells nothing of the key, and a player expects to hear it as the root."""
+        coming = (struck for frame in self._future for _, struck in onsets(frame))
+        tones = {each % 12 for each in (*self.loop.pitches, *coming, pitch) if each is not None}
+        if len(tones) != 1:
+            return chord
+        (tone,) = tones
+        chord = chord if chord.root == tone else Chord(tone, "")
+        self._options = self._options._replace(key=Key(tone, chord.is_minor))
         return chord
 
     def _enters(self) -> bool:

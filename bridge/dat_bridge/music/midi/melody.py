@@ -40,7 +40,7 @@ def find_melody(midi: MidiFile, track: str | int | None = None) -> Part:
         if not parts:
             raise UserError(
                 "the file has only drums (channel 10, or a drum kit); to use them as the melody, "
-                f"pass --track {part_label(midi.parts[0], midi)}"
+                f"give dat-harmonize --track {part_label(midi.parts[0], midi)}"
             )
         return _likeliest(parts, midi)
 
