@@ -18,11 +18,13 @@ class ShiftScorer(nn.Module):
 
     def __init__(self, z_dims: int, hidden: int = 128) -> None:
         super().__init__()
+        # Against a clean z the best R is a blind one, and plain hidden units die of it for good.
+        # A linear path and normalised units stay able to see the next leak.
+        self.linear = nn.Linear(z_dims, (1 + _SEGMENTS) * 12)
         self.templates = nn.Sequential(
             nn.Linear(z_dims, hidden),
-            nn.GELU(),
-            nn.Linear(hidden, hidden),
-            nn.GELU(),
+            nn.LayerNorm(hidden, elementwise_affine=False),
+            nn.ReLU(),
             nn.Linear(hidden, (1 + _SEGMENTS) * 12),
         )
         classes = torch.arange(12)
@@ -35,8 +37,10 @@ class ShiftScorer(nn.Module):
         classes = bits[..., :12]
         counts = torch.stack([part.sum(1) for part in classes.tensor_split(_SEGMENTS, 1)], 1)
         counts = counts / counts.sum((1, 2), keepdim=True).clamp(min=1).sqrt()
+        # Otherwise the encoder confuses R by moving every z alike, which hides nothing.
+        z = z - z.mean(0)
         # One template covers the whole window, and one each of its bars.
-        templates = self.templates(z).float().unflatten(1, (1 + _SEGMENTS, 12))
+        templates = (self.linear(z) + self.templates(z)).float().unflatten(1, (1 + _SEGMENTS, 12))
         templates = templates[:, :1] + templates[:, 1:]
         scores = (counts[:, :, self.rotations] * templates[:, :, None]).sum((1, 3))
         others = scores[:, None].masked_fill(self.itself, -torch.inf).logsumexp(2)
