@@ -94,7 +94,7 @@ def harmonize(
     content = source if isinstance(source, bytes) else load_file(Path(source))
     midi = read_midi(content, settings.meter)
     part = find_melody(midi, track)
-    song = melody_song(midi, part)
+    song = melody_song(midi, part, as_played=settings.listen != "ahead")
     padded, lead_in = with_whole_first_bar(song, _PICKUP.parse(pickup))
     performance = play_song(model, padded, settings, style_z, morph_z, z=z)
 

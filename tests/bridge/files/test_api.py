@@ -1,14 +1,14 @@
 import json
 
 import pytest
-from dat_bridge.engine.offline import play_song
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from dat_bridge.engine.offline import play_song
 from dat_bridge.files import FILE_DEFAULTS, harmonize
 from dat_bridge.model.session import Model
 from dat_bridge.music.midi.read import read_midi
-from dat_bridge.music.song import Song
+from dat_bridge.music.song import Note, Song
 from dat_bridge.settings import LISTEN_MODES
 from tests.support.midi_files import (
     CLEAN,
@@ -70,6 +70,18 @@ def test_chords_follow_a_change_of_metre():
     later = [beat - 16 for beat, *_ in chords(midi_file(six_eight + played(MELODY))) if beat > 16]
     assert later
     assert all(beat % 1.5 == 0 for beat in later)
+
+
+@pytest.mark.parametrize("listen", ["predict", "follow", "bar"])
+def test_a_later_two_handed_passage_changes_no_earlier_chord(listen):
+    opening = [note for note in MELODY if note.beat < 16]
+    hands = [Note(20 + i, 1, pitch) for i in range(40) for pitch in (48, 55, 86 + i % 3)]
+
+    def early(notes):
+        changes = harmonize(midi_file(played(notes)), listen=listen).chords
+        return [(c.beat, c.symbol, c.notes) for c in changes if c.beat < 16]
+
+    assert early(opening + hands) == early(opening) != []
 
 
 def test_the_json_and_the_tracks_tell_the_same_story():

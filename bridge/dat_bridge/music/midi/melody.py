@@ -39,8 +39,8 @@ def find_melody(midi: MidiFile, track: str | int | None = None) -> Part:
     if track is None:
         if not parts:
             raise UserError(
-                "the file has only drums (channel 10, or a drum kit); to use them as the melody, "
-                f"give dat-harmonize --track {part_label(midi.parts[0], midi)}"
+                "the file has only drums (channel 10, or a drum kit); "
+                "put the melody on another channel"
             )
         return _likeliest(parts, midi)
 
@@ -57,15 +57,12 @@ def find_melody(midi: MidiFile, track: str | int | None = None) -> Part:
     return _joined(list({part[:2]: part for part in chosen}.values()))
 
 
-def part_label(part: Part, midi: MidiFile) -> str:
-    """What `--track` takes: the track's number, and the channel (1-16) if it has several."""
+def describe_part(part: Part, midi: MidiFile) -> str:
+    """The track's number, its channel (1-16) if it has several, and its name."""
     first = bisect_left(midi.parts, (part.track,))
     channels = sum(other.track == part.track for other in midi.parts[first : first + 2])
-    return f"{part.track}:{part.channel + 1}" if channels > 1 else str(part.track)
-
-
-def describe_part(part: Part, midi: MidiFile) -> str:
-    return part_label(part, midi) + (f" ({part.name:.40})" if part.name else "")
+    label = f"{part.track}:{part.channel + 1}" if channels > 1 else str(part.track)
+    return label + (f" ({part.name:.40})" if part.name else "")
 
 
 def _matches(word: str, parts: Sequence[Part]) -> list[Part]:

@@ -56,6 +56,7 @@ def read_midi(content: bytes, meter: Meter = COMMON_TIME) -> MidiFile:
     if sum(len(t.tempos) + len(t.meters) + len(t.keys) for t in tracks) > MAX_CHANGES:
         raise UserError(f"the file has over {MAX_CHANGES:,} changes of tempo, metre and key")
 
+    meters = _meters(tracks, ticks_per_beat, meter)
     programs = {channel: program for t in tracks for channel, program in t.programs.items()}
     drums = {channel: plays for t in tracks for channel, plays in t.plays_drums.items()}
     parts = tuple(
@@ -69,9 +70,8 @@ def read_midi(content: bytes, meter: Meter = COMMON_TIME) -> MidiFile:
             _pedal_spans(track, channel, ticks_per_beat),
         )
         for number, track in enumerate(tracks)
-        for channel, notes in _notes_by_channel(track, ticks_per_beat)
+        for channel, notes in _notes_by_channel(track, ticks_per_beat, meters)
     )
-    meters = _meters(tracks, ticks_per_beat, meter)
     _check_length(meters, max((n[0] + n[1] for part in parts for n in part.notes), default=0))
     return MidiFile(
         ticks_per_beat,
@@ -85,7 +85,9 @@ def read_midi(content: bytes, meter: Meter = COMMON_TIME) -> MidiFile:
     )
 
 
-def _notes_by_channel(track: TrackEvents, per_beat: int) -> Iterator[tuple[int, tuple[Note, ...]]]:
+def _notes_by_channel(
+    track: TrackEvents, per_beat: int, meters: Sequence[MeterChange]
+) -> Iterator[tuple[int, tuple[Note, ...]]]:
     keys: defaultdict[int, list[int]] = defaultdict(list)
     for key in sorted(track.ons):
         keys[key >> 7].append(key)
@@ -96,7 +98,8 @@ def _notes_by_channel(track: TrackEvents, per_beat: int) -> Iterator[tuple[int, 
             ons, ends, pitch = track.ons[key], track.offs[key], key & 0x7F
             if len(ons) != len(ends) or any(e < on for (on, _), e in zip(ons, ends, strict=True)):
                 onsets = onsets or sorted(on for k in channel_keys for on, _ in track.ons[k])
-                ends = list(_guess_ends(ons, ends, onsets, track.end_tick, per_beat))
+                last = _last_end(onsets[-1], track.end_tick, per_beat, meters)
+                ends = list(_guess_ends(ons, ends, onsets, last, per_beat))
             # Pairing in order is right even when a repeated note starts before its first ends.
             notes += [
                 Note(on / per_beat, (end - on or 1) / per_beat, pitch, velocity)
@@ -107,7 +110,7 @@ def _notes_by_channel(track: TrackEvents, per_beat: int) -> Iterator[tuple[int, 
 
 
 def _guess_ends(
-    ons: list[tuple[int, int]], offs: list[int], onsets: list[int], end_tick: int, per_beat: int
+    ons: list[tuple[int, int]], offs: list[int], onsets: list[int], last: int, per_beat: int
 ) -> Iterator[int]:
     """For a key whose ons and offs do not pair up. A note never ended yields to the next."""
     strikes = [on for on, _ in ons]
@@ -116,9 +119,16 @@ def _guess_ends(
         if off is not None and (again is None or off <= again):
             yield off
         else:
-            # A track that ends as the note starts says nothing of its length.
-            last = end_tick if end_tick > on else on + per_beat
             yield _first_after(onsets, on + per_beat // 12) or last
+
+
+def _last_end(on: int, end_tick: int, per_beat: int, meters: Sequence[MeterChange]) -> int:
+    """A track that ends as its last note starts says nothing of its length: it fills its bar."""
+    beat = on / per_beat + 0.25  # it may be a little early for that bar
+    if end_tick / per_beat > beat:
+        return end_tick
+    since, meter = meters[bisect_right(meters, beat, key=lambda change: change.beat) - 1]
+    return math.ceil((beat + meter.bar_beats - (beat - since) % meter.bar_beats) * per_beat)
 
 
 def _first_after(ticks: list[int], tick: int) -> int | None:
@@ -144,7 +154,7 @@ def _pedal_spans(
 ) -> tuple[tuple[float, float], ...]:
     spans = []
     pressed = None
-    for tick, pedal_channel, down in track.pedals:
+    for tick, pedal_channel, down in [*track.pedals, (track.end_tick, channel, False)]:
         if pedal_channel == channel and down == (pressed is None):
             if pressed is not None:
                 spans.append((pressed, min(tick / per_beat, MAX_BEATS)))

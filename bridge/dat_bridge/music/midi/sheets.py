@@ -16,28 +16,27 @@ from dat_bridge.music.song import Note, Song
 _BASS_BELOW_PITCH = 48
 
 
-def melody_song(midi: MidiFile, part: Part) -> Song:
-    notes = split_hands(part.notes)[0] if is_two_handed(part.notes) else part.notes
+def melody_song(midi: MidiFile, part: Part, *, as_played: bool = False) -> Song:
+    """`as_played` keeps a left hand: only the whole part tells that there is one."""
+    notes: Sequence[Note] = part.notes
+    if not as_played and is_two_handed(notes):
+        notes = split_hands(notes)[0]
     return Song(_sustained(notes, part.pedals), (), midi.meters, midi.tempos)
 
 
-def read_melody(
-    content: bytes, *, track: str | int | None = None, meter: Meter = COMMON_TIME
-) -> Song:
+def read_melody(content: bytes, *, meter: Meter = COMMON_TIME) -> Song:
     midi = read_midi(content, meter)
-    return melody_song(midi, find_melody(midi, track))
+    return melody_song(midi, find_melody(midi))
 
 
-def read_lead_sheet(
-    content: bytes, *, track: str | int | None = None, meter: Meter = COMMON_TIME
-) -> Song:
+def read_lead_sheet(content: bytes) -> Song:
     """The melody is empty if the file holds only chords. A file with no chords is refused."""
-    midi = read_midi(content, meter)
-    lead = find_melody(midi, track)
+    midi = read_midi(content)
+    lead = find_melody(midi)
     others = _backing_parts(midi, lead)
     backing = [note for part in others for note in part.notes]
 
-    if track is None and _is_accompaniment(lead, alone=not others):
+    if _is_accompaniment(lead, alone=not others):
         melody: list[Note] = []
         backing += lead.notes
     elif is_two_handed(lead.notes) or not others:

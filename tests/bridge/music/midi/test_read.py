@@ -42,8 +42,8 @@ def test_a_note_never_ended_yields_to_the_next():
     assert notes[-1] == MELODY[-1]
 
 
-@pytest.mark.parametrize(("track_beats", "note_beats"), [(2.5, 0.5), (6, 4), (2, 1)])
-def test_a_last_note_never_ended_lasts_as_long_as_its_track(track_beats, note_beats):
+@pytest.mark.parametrize(("track_beats", "note_beats"), [(2.5, 0.5), (6, 4), (2, 2), (2.1, 2)])
+def test_a_last_note_never_ended_fills_its_track_or_else_its_bar(track_beats, note_beats):
     content = midi_file([(2 * TICKS, b"\x90\x3c\x50"), *meta(0x01, b"", track_beats)])
     assert read_melody(content).melody == (Note(2, note_beats, 60),)
 
@@ -52,6 +52,8 @@ def test_the_pedal_holds_a_note_until_the_next_or_until_it_lifts():
     notes = [Note(0, 0.25, 60), Note(1, 0.25, 62), Note(4, 0.25, 64)]
     pedal = [(10, b"\xb0\x40\x7f"), (3 * TICKS, b"\xb0\x40\x00")]
     assert [n.beats for n in read_melody(midi_file(played(notes) + pedal)).melody] == [1, 2, 0.25]
+    never_lifted = read_melody(midi_file(played(notes) + pedal[:1]))
+    assert [n.beats for n in never_lifted.melody] == [1, 3, 0.25]
 
 
 def test_metres_tempos_and_keys():
