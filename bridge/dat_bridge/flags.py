@@ -1,9 +1,17 @@
 """Command-line flags that derive from the settings table."""
 
-from argparse import ArgumentParser, Namespace
+import os
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from pathlib import Path
 
 from dat_bridge.settings import SETTINGS, Number, Settings
+
+
+def file_to_write(text: str) -> Path:
+    """An argument's type. `Path` alone would take `new/` for a file called `new`."""
+    if text.endswith(("/", os.sep)) or os.path.isdir(Path(text)):  # noqa: PTH112 (never raises)
+        raise ArgumentTypeError(f"{text!r} is a folder; name a file in it")
+    return Path(text)
 
 
 def add_setting_flags(parser: ArgumentParser, defaults: Settings) -> None:

@@ -1,5 +1,6 @@
 """dat-train"""
 
+import shlex
 import sys
 from argparse import SUPPRESS, ArgumentParser
 from dataclasses import fields
@@ -7,7 +8,7 @@ from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 
-from dat_bridge.errors import UserError
+from dat_bridge.errors import UserError, say
 from dat_training.config import RUNS, SHIPPED, Config, configure
 
 
@@ -65,6 +66,8 @@ def main() -> None:
     sheets = load_corpora(
         folders, corpora=tuple(config.corpora.split(",")), on_skip=partial(print, file=sys.stderr)
     )
+    tests = sum(sheet.split == "test" for sheet in sheets)
+    say(f"Songs found: {len(sheets)}. Kept out of training, as the test split: {tests}.")
     checkpoint = train(config, sheets, run)
-    print(f"Best validation loss {checkpoint.best_loss:.3f}, at step {checkpoint.best_step}.")
-    print(f"Export it with: dat-export --onnx {run}")
+    say(f"Best validation loss {checkpoint.best_loss:.3f}, at step {checkpoint.best_step}.")
+    say(f"Export it with: dat-export --onnx {shlex.quote(str(run))}")

@@ -7,15 +7,12 @@ from collections.abc import Sequence
 from contextlib import suppress
 from shutil import get_terminal_size
 
+from dat_bridge.errors import printable
+
 MAX_WAITING_LINES = 2000
 _FAREWELL_S = 0.25
 _ERASE_BELOW = "\r\x1b[J"
 _NO_WRAP, _WRAP = "\x1b[?7l", "\x1b[?7h"
-
-
-def printable(text: str) -> str:
-    """Names come from the network and from devices, and must not steer the terminal."""
-    return text if text.isprintable() else "".join(c if c.isprintable() else "?" for c in text)
 
 
 class Console:

@@ -1,6 +1,5 @@
 """The `dat-harmonize` command. Only the flags are loaded before they have been checked."""
 
-import io
 import sys
 from argparse import ArgumentParser
 from collections.abc import Sequence
@@ -8,7 +7,7 @@ from pathlib import Path
 
 from dat_bridge.errors import exit_on_error
 from dat_bridge.files import FILE_DEFAULTS
-from dat_bridge.flags import add_setting_flags, settings_from_flags
+from dat_bridge.flags import add_setting_flags, file_to_write, settings_from_flags
 
 
 def build_parser() -> ArgumentParser:
@@ -20,7 +19,7 @@ def build_parser() -> ArgumentParser:
     parser.add_argument("inputs", nargs="*", type=Path, metavar="IN.mid", help="files to harmonize")
     where = parser.add_mutually_exclusive_group()
     where.add_argument(
-        "-o", "--out", type=Path, metavar="OUT.mid", help="default: IN.harmonized.mid"
+        "-o", "--out", type=file_to_write, metavar="OUT.mid", help="default: IN.harmonized.mid"
     )
     where.add_argument("--out-dir", type=Path, metavar="DIR", help="write DIR/IN.mid for each file")
     parser.add_argument("--json", action="store_true", help="also list the chords in a .json file")
@@ -41,6 +40,7 @@ def build_parser() -> ArgumentParser:
     return parser
 
 
+@exit_on_error()
 def main(arguments: Sequence[str] | None = None) -> None:
     parser = build_parser()
     flags = parser.parse_intermixed_args(arguments)
@@ -52,11 +52,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
         parser.error("-o names the MIDI file; --json is written beside it")
     if flags.save_style is not None and flags.style is None:
         parser.error("--save-style needs --style: a MIDI file, a progression or another style")
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")  # names may be in any script
-    with exit_on_error():
-        settings = settings_from_flags(flags, FILE_DEFAULTS)
-        from dat_bridge.files.command import run
+    settings = settings_from_flags(flags, FILE_DEFAULTS)
+    from dat_bridge.files.command import run
 
-        if not run(flags, settings):
-            sys.exit(1)
+    if not run(flags, settings):
+        sys.exit(1)

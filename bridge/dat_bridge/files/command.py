@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from dat_bridge.atomic import write_atomically
-from dat_bridge.errors import UserError, report
+from dat_bridge.errors import UserError, report, say
 from dat_bridge.files.api import Harmonized, harmonize
 from dat_bridge.files.outputs import Protected, output_path, shown
 from dat_bridge.model.session import Model
@@ -20,17 +20,14 @@ _CHORDS_SHOWN = 16
 
 def run(flags: Namespace, settings: Settings) -> bool:
     """Whether every file succeeded."""
-    if flags.list_tracks:
-        return _for_each(flags.inputs, lambda source: _list_tracks(source, flags.track))
-
     styles = Styles(Model(flags.model))
     if flags.save_style is not None:
         styles.save(flags.save_style, styles.source(settings.style, allow_files=True))
-        print(f"Saved the style {flags.save_style.strip()!r} in {shown(styles.folder)}")
+        say(f"Saved the style {flags.save_style.strip()!r} in {shown(styles.folder)}")
     if flags.list_styles:
-        print(*styles.names(), sep="\n")
-    if not flags.inputs:
-        return True
+        say("\n".join(styles.names()))
+    if flags.list_tracks or not flags.inputs:
+        return _for_each(flags.inputs, lambda source: _list_tracks(source, flags.track))
 
     # What is wrong for every file is said once, before the first.
     styles.model.require(settings.listen)
@@ -54,10 +51,10 @@ def run(flags: Namespace, settings: Settings) -> bool:
         for path in targets:
             protected.check(path)  # again, in case the second is a link to the first
             write_atomically(path, result.midi if path is target else result.to_json().encode())
-            protected.add(path, f"the result for {shown(source)}")
-        print(f"{shown(source)} -> {', '.join(map(shown, targets))}\n{_summary(result)}")
+            protected.add(path, f"the result for {source}")
+        say(f"{shown(source)} -> {', '.join(map(shown, targets))}\n{_summary(result)}")
         if flags.meter and all(meter != settings.meter for _, meter in result.song.meters):
-            print(f"  --meter {settings.meter} was not used: the file has its own")
+            say(f"  --meter {settings.meter} was not used: the file has its own")
 
     return _for_each(flags.inputs, write)
 
@@ -67,11 +64,9 @@ def _for_each(sources: Iterable[Path], work: Callable[[Path], None]) -> bool:
     for source in dict.fromkeys(sources):
         try:
             work(source)
-        except BrokenPipeError:
-            raise
         except (UserError, OSError) as error:
             cause = error.strerror if isinstance(error, OSError) else error
-            report(UserError(f"{shown(source)}: {cause}"))
+            report(UserError(f"{source}: {cause}"))
             succeeded = False
     return succeeded
 
@@ -80,9 +75,10 @@ def _summary(result: Harmonized) -> str:
     meters = list(dict.fromkeys(str(meter) for _, meter in result.song.meters))
     symbols = [change.symbol for change in result.chords[:_CHORDS_SHOWN]]
     more = ["..."] if len(result.chords) > _CHORDS_SHOWN else []
+    count = f"{len(result.chords)} chord{'s' * (len(result.chords) != 1)}"
     return (
         f"  melody on track {result.melody_track}, key {result.key or 'unknown'}, "
-        f"{' and '.join(meters[:4])}, {len(result.chords)} chords\n  {' '.join(symbols + more)}"
+        f"{' and '.join(meters[:4])}, {count}\n  {' '.join(symbols + more)}"
     )
 
 
@@ -90,10 +86,10 @@ def _list_tracks(source: Path, track: str | None) -> None:
     midi = read_midi(load_file(source))
     pitched = {part[:2] for part in pitched_parts(midi)}
     melody = find_melody(midi, track)[:2] if pitched or not midi.parts else None
-    print(shown(source))
+    say(shown(source))
     for part in midi.parts:
         role = ", melody" if part[:2] == melody else ", drums" if part.is_percussion else ""
-        print(
+        say(
             f"  {describe_part(part, midi)}: channel {part.channel + 1}, "
             f"{len(part.notes)} notes{role}"
         )

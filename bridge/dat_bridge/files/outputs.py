@@ -4,8 +4,7 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
-from dat_bridge.edges.console import printable
-from dat_bridge.errors import UserError
+from dat_bridge.errors import UserError, printable
 
 
 def output_path(source: Path, out_dir: Path | None) -> Path:
@@ -25,9 +24,7 @@ class Protected:
 
     def check(self, path: Path) -> None:
         if role := self._roles.get(_identity(path)):
-            raise UserError(
-                f"writing {shown(path)} would overwrite {role}; choose another -o or --out-dir"
-            )
+            raise UserError(f"writing {path} would overwrite {role}; choose another place for it")
 
 
 def shown(path: Path) -> str:

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from dat_bridge.engine.events import (
-    AllKeysUp,
     Answer,
     Bar,
     Coming,
@@ -37,7 +36,7 @@ class Feed:
     def marks(self, event: Event | None, outputs: Sequence[Output]) -> Iterator[Mark]:
         if type(event) is MelodyNote:
             yield "note", event.at_s, "melody", event.pitch, event.velocity
-        elif isinstance(event, AllKeysUp | Stop | Panic | Reset):
+        elif isinstance(event, Stop | Panic | Reset):
             yield "lift", event.at_s
         for output in outputs:
             if isinstance(output, Sound):

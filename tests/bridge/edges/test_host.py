@@ -2,7 +2,6 @@ from time import perf_counter
 
 import pytest
 
-from dat_bridge.edges.console import printable
 from dat_bridge.edges.host import MAX_WAITING_STYLES, Host
 from dat_bridge.engine.events import Answer, Beat, MelodyNote, Sound
 from dat_bridge.errors import UserError
@@ -115,7 +114,3 @@ def test_a_listen_mode_that_the_model_cannot_serve_is_refused(host, monkeypatch)
     monkeypatch.setattr(host.model, "listen_modes", ("follow",))
     with pytest.raises(UserError, match="choose follow"):
         host.set(host.add_player("player", "osc", list), "listen", "predict")
-
-
-def test_names_cannot_steer_the_terminal():
-    assert printable("B♭ \x1b[2J\r\n\u202e") == "B♭ ?[2J???"

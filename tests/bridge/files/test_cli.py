@@ -103,12 +103,38 @@ def test_one_result_replaces_neither_another_result_nor_a_later_input(capsys):
         ("song.mid --track 5", "no track '5'"),
         ("song.mid --model song.mid", "not a model"),
         ("song.mid -o song.mid/out.mid", "cannot write"),
+        ("song.mid -o new/", "is a folder"),
+        ("song.mid -o .", "is a folder"),
         ("--save-style mine", "needs --style"),
     ],
 )
 def test_mistakes_are_named_and_write_nothing(capsys, arguments, message):
     assert message in fails(capsys, *arguments.split())
     assert files() == {"song.mid": CLEAN}
+
+
+def run_printing_to(output, *arguments, **env):
+    command = [Path(sys.executable).with_name("dat-harmonize"), *arguments]
+    env = os.environ | {"PYTHONUNBUFFERED": ""} | env
+    result = subprocess.run(command, stdout=output, stderr=subprocess.PIPE, text=True, env=env)
+    return result.returncode, result.stderr
+
+
+@pytest.mark.parametrize("flag", ["--json", "--help"])
+def test_a_closed_pipe_stops_nothing(flag):
+    Path("second.mid").write_bytes(CLEAN)
+    reader, writer = os.pipe()
+    os.close(reader)
+    with os.fdopen(writer, "w") as pipe:
+        assert run_printing_to(pipe, "song.mid", "second.mid", flag) == (0, "")
+    assert ("second.harmonized.json" in files()) == (flag == "--json")
+
+
+def test_a_name_that_the_terminal_cannot_show_is_escaped():
+    Path("歌.mid").write_bytes(CLEAN)
+    with Path("log").open("w") as log:
+        assert run_printing_to(log, "歌.mid", PYTHONIOENCODING="ascii") == (0, "")
+    assert files()["log"].startswith(rb"\u6b4c.mid -> ")
 
 
 def test_a_saved_style_plays_as_its_file_did(capsys):
@@ -124,8 +150,9 @@ def test_a_saved_style_plays_as_its_file_did(capsys):
 
 def test_list_tracks(capsys):
     Path("song.mid").write_bytes(EXACT_FORMS["type 0 with drums"])
-    main(["song.mid", "--list-tracks"])
-    _, melody, drums = capsys.readouterr().out.splitlines()
+    main(["song.mid", "--list-tracks", "--list-styles"])
+    first_style, *_, melody, drums = capsys.readouterr().out.splitlines()
+    assert first_style == "natural"
     assert melody == f"  0:1: channel 1, {len(MELODY)} notes, melody"
     assert drums.endswith("drums")
     assert list(files()) == ["song.mid"]

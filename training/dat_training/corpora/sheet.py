@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterable
 from typing import IO, NamedTuple
 
-from dat_bridge.errors import UserError
+from dat_bridge.errors import UserError, printable
 from dat_bridge.music.song import ChordSpan, Song
 
 SPLITS = ("train", "validation", "test")
@@ -26,8 +26,7 @@ class Skipped(NamedTuple):
     reason: str
 
     def __str__(self) -> str:
-        line = f"skipped {self.name}: {self.reason}"
-        return "".join(char if char.isprintable() else "?" for char in line)
+        return printable(f"skipped {self.name}: {self.reason}")
 
 
 def skipped(name: str, error: Exception) -> Skipped:

@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from dat_bridge.atomic import write_atomically
-from dat_bridge.errors import UserError
+from dat_bridge.errors import UserError, say
 from dat_bridge.flags import add_setting_flags, settings_from_flags
 from dat_bridge.settings import Settings
 
@@ -57,7 +57,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
         knows_key=flags.given_key,
     )
     text = json.dumps(as_json(report), indent=1)
-    print(text if flags.json == "-" else "\n".join(report_lines(report)).rstrip())
+    say(text if flags.json == "-" else "\n".join(report_lines(report)).rstrip())
     if flags.json and flags.json != "-":
         write_atomically(Path(flags.json), f"{text}\n".encode())
 

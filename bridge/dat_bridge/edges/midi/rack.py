@@ -4,9 +4,9 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 
-from dat_bridge.edges.console import printable
 from dat_bridge.edges.midi.messages import Message
 from dat_bridge.edges.midi.ports import NONE, Port, Receiver, refuse_loopback
+from dat_bridge.errors import printable
 
 KEYS, SYNTH, CLOCK = "midi-in", "midi-out", "clock-in"
 
