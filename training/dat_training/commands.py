@@ -1,5 +1,6 @@
 """Entry points of the commands that need the `train` extra."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -10,6 +11,8 @@ _EXTRA_MODULES = ("matplotlib", "music21", "onnx", "scipy", "torch", "tqdm")
 
 @contextmanager
 def needing_train_extra() -> Iterator[None]:
+    # Torch's threads spin while they wait, which all but stops them when a core is busy.
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     with exit_on_error():
         try:
             yield
