@@ -51,7 +51,7 @@ class Accompanist:
         self._decoder = Decoder(model)
         self._decoder_is_used = False
         self._has_heard = False
-        self._is_playing = False
+        self.is_playing = False
         self._silent_beats = 0.0
         self._release_beats = 0.0
         self._loudness: float | None = None
@@ -86,7 +86,7 @@ class Accompanist:
     def fall_silent(self) -> None:
         """No chord until the melody plays another note."""
         self.voicing = self.coming = None
-        self._is_playing = False
+        self.is_playing = False
         self.loop.drop()
 
     def restate(self) -> None:
@@ -106,8 +106,8 @@ class Accompanist:
         else:
             self._silent_beats = 0.0
             self._has_heard = True
-            if not self._is_playing and onsets(heard):
-                self._is_playing = True
+            if not self.is_playing and onsets(heard):
+                self.is_playing = True
         # The model learned from songs that start in the bar of their first note.
         if not self._has_heard and pulse.in_bar == 0 and self._decoder_is_used:
             self._decoder = Decoder(self._model)
@@ -132,7 +132,7 @@ class Accompanist:
         )
         self._future = future
         self._replay = self.loop.replay(future) if self.loop.pulses else None
-        return options.expects_note or not self._is_playing
+        return options.expects_note or not self.is_playing
 
     def answer(self, pitch: int | None = None, left_hand: Voicing | None = None) -> Answer:
         """`pitch` is the note that `follow` has heard on the pulse, if any."""
@@ -187,10 +187,10 @@ class Accompanist:
             return sounding
         is_resting = future.count(SILENT_FRAME) == len(future) if pitch is None else False
         if is_resting and self._silent_beats >= self._release_beats:
-            self._is_playing = False
-        elif not self._is_playing:
-            self._is_playing = pitch is not None or self._enters()
-        if not self._is_playing:
+            self.is_playing = False
+        elif not self.is_playing:
+            self.is_playing = pitch is not None or self._enters()
+        if not self.is_playing:
             return None
         chords = self._options.chords
         if replay and (pitch is None or self.loop.has_on_pulse(pitch)):

@@ -42,9 +42,14 @@ class Conductor:
         if clock != self.clock:
             self._answer_until(NEAR_BEATS, tick.at_s)
             self.clock, transport.is_running = clock, False
+        last_tick_s = transport.tick_s
         kind = transport.tick(tick, meter)
+        if transport.rushed_s and kind is not Tick.STALE:
+            late_s = self.accompanist.settings.latency / 1000
+            self.listener.space_out(last_tick_s - late_s, tick.at_s - late_s, transport.rushed_s)
         if kind is Tick.START:
             self.is_prepared = False
+            self.listener.learn_order(-math.inf)
             self.accompanist.restate()
         elif kind is Tick.JUMP:
             self._answer_until(-NEAR_BEATS, tick.at_s)
@@ -78,6 +83,8 @@ class Conductor:
                 pitch = melody_pitch(self.listener.pending, due_s + FOLLOW_WAIT_S, transport.beat_s)
                 if ahead >= -NEAR_BEATS and now_s < (at_s := self._follow_s(ahead, due_s, pitch)):
                     return at_s
+            elif self._awaits_first_note(ahead) and now_s < due_s + FOLLOW_WAIT_S:
+                return due_s + FOLLOW_WAIT_S
             self._answer(ahead, due_s, pitch, now_s)
         return math.inf
 
@@ -128,6 +135,11 @@ class Conductor:
     def _decides_early(self) -> bool:
         listen, loop = self.accompanist.settings.listen, self.accompanist.loop
         return listen == "predict" or (listen != "follow" and loop.pulses > 0 and loop.is_heard)
+
+    def _awaits_first_note(self, ahead: float) -> bool:
+        """A rest that is answered on its tick can wait, to see whether a note trails the tick."""
+        is_silent = not (self.accompanist.is_playing or self.listener.pending)
+        return is_silent and abs(ahead) < EPSILON_BEATS
 
     def _lead_s(self) -> float:
         """A melody that arrives late gets what time there is, unless the answer is due early."""

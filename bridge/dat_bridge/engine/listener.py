@@ -1,20 +1,18 @@
 """Live notes, from their times in seconds to frames.
 
 A note is placed only when its pulse is over, between the times of that pulse and the next. So a
-clock that speeds up, a pedal in free time and a client that outruns its own tempo all work alike.
+clock that speeds up and a pedal in free time work alike.
 """
 
 from collections import deque
 from collections.abc import Iterable
 
-from dat_bridge.engine.accompanist import LEAD_BEATS
+from dat_bridge.engine.accompanist import FOLLOW_WAIT_S, LEAD_BEATS
 from dat_bridge.music.frames import STEPS, TOGETHER_BEATS, Frame, Framer
 from dat_bridge.music.meter import COMMON_TIME, Pulse
 
 MAX_PENDING_NOTES = 512
 
-# In a pulse shorter than this a note's time is noise, and it goes to the nearer end.
-_SHORTEST_PULSE_S = 0.02
 _CLOSING_SHARE = 1 - 0.5 / STEPS
 
 
@@ -48,6 +46,29 @@ class Listener:
         self.pending: deque[tuple[float, int, int]] = deque(maxlen=MAX_PENDING_NOTES)
         self._framer = Framer()
         self._beat = 0.0  # counts on through every jump of the transport
+        self._notes_lead: bool | None = None
+
+    def learn_order(self, leads_from_s: float) -> None:
+        """The first note shows whether this sender puts a note before its tick or after it."""
+        if self._notes_lead is None:
+            struck_s = next((at_s for at_s, _, velocity in self.pending if velocity), None)
+            self._notes_lead = None if struck_s is None else struck_s > leads_from_s
+
+    def space_out(self, last_tick_s: float, tick_s: float, rushed_s: float) -> None:
+        """Between rushed ticks only the order means anything: space notes evenly, in tempo."""
+        # A note that comes after the wait was sent after the answer, and so for the next tick.
+        self.learn_order(last_tick_s + FOLLOW_WAIT_S)
+        keys, start_s = list(self.pending), last_tick_s - rushed_s
+        self.pending.clear()
+        notes = sum(at_s > last_tick_s and velocity > 0 for at_s, _, velocity in keys) or 1
+        place = int(bool(self._notes_lead))
+        for at_s, pitch, velocity in keys:
+            if at_s <= last_tick_s:
+                at_s -= rushed_s
+            else:
+                at_s = tick_s - (tick_s - start_s) * max(1 - place / notes, 0.0)
+                place += velocity > 0
+            self.pending.append((at_s, pitch, velocity))
 
     def close(self, start_s: float, end_s: float, beats: float) -> Frame:
         """The frame of the pulse between these times. Its last moments' notes stay pending."""
@@ -56,8 +77,7 @@ class Listener:
         pulse, closing = heard_span(start, beats)
         while pending:
             at_s, pitch, velocity = pending[0]
-            share = (at_s - start_s) / span_s
-            offset = beats * (round(share) if velocity and span_s < _SHORTEST_PULSE_S else share)
+            offset = beats * (at_s - start_s) / span_s
             if start + offset >= closing:
                 break
             pending.popleft()

@@ -23,6 +23,8 @@ _VANISH_BEATS = 4
 _VANISH_S = 2.0
 _MOST_LOST_TICKS = 3
 _MOST_COUNTED_TICKS = 16
+# Ticks this close, and at over twice their stated tempo, come as fast as the answers do.
+_RUSHED_GAP_S = 0.045
 
 
 class Tick(Enum):
@@ -90,6 +92,7 @@ class Transport:
         self.tick_beat = 0.0
         self.count = -1
         self.looped_pulses = 0  # set when `pulse` starts a new pass of the transport's loop
+        self.rushed_s = 0.0  # how much too soon the last tick came, if it was rushed
         self._grid = Grid(COMMON_TIME, 0.0, 0)
         self._last_beat_s = 0.5  # as measured between the last two ticks
         self._has_count = False
@@ -145,13 +148,15 @@ class Transport:
             kind, beats = self._follow(beat, (at_s - self.tick_s) / self.beat_s, counted)
             if kind is Tick.STALE:
                 return kind
-            self._last_beat_s = max(at_s - self.tick_s, 0.0) / beats
+            gap_s, stated_s = max(at_s - self.tick_s, 0.0), beats * self.beat_s
+            self.rushed_s = stated_s - gap_s if gap_s < min(stated_s / 2, _RUSHED_GAP_S) else 0.0
+            self._last_beat_s = (gap_s + self.rushed_s) / beats
             if kind is Tick.JUMP:
                 beat = self.tick_beat + beats
             elif not self._wrapped_beats:
                 self._regrid(beat, meter, tick.beat_in_bar)
         else:
-            kind, beats = Tick.START, 1.0
+            kind, beats, self.rushed_s = Tick.START, 1.0, 0.0
             self._last_beat_s, self.gap_beats = 60 / tick.tempo_bpm, meter.pulse_beats
             self.tick_beat = beat
             self.land(tick, meter)
@@ -204,7 +209,8 @@ class Transport:
         if behind <= _MOST_LOST_TICKS + 1 and beat in self._missing:
             self._missing.remove(beat)
             return True
-        is_near = behind < (2.5 if self._last_beat_s > self.beat_s / 2 else 1.5)
+        keeps_time = not self.rushed_s and self._last_beat_s > self.beat_s / 2
+        is_near = behind < (2.5 if keeps_time else 1.5)
         return is_near and (elapsed_beats < 0.75 or behind < EPSILON_BEATS)
 
     def _regrid(self, beat: float, meter: Meter, in_bar: float | None) -> None:

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from itertools import pairwise
 from random import Random
 
 import pytest
@@ -85,15 +86,52 @@ def test_positions_a_little_off_the_beat_are_still_that_beat():
     assert [played.answered_s(n) for n in range(8)] == [[approx(n / 2, abs=0.05)] for n in range(8)]
 
 
+@live_modes
+@pytest.mark.parametrize(("meter", "rests"), [(Meter(4, 4), 0), (Meter(3, 4), 2), (Meter(6, 8), 0)])
 @pytest.mark.parametrize("note_first", [False, True])
-def test_a_client_far_ahead_of_its_tempo_gets_the_chords_of_one_in_time(note_first):
-    pitches = wandering(24)
-    events = []
-    for beat, pitch in enumerate(pitches):
-        at_s = 1 + beat / 2000
-        events += [Beat(at_s, beat, 120), MelodyNote(at_s + (1e-5, -1e-5)[note_first], pitch, 80)]
-    in_time = Rehearsal(listen="predict").play(keys(tune(pitches)), ticks(range(24)))
-    assert Rehearsal(listen="predict").play(events).chords[:24] == in_time.chords[:24]
+@pytest.mark.parametrize("lifts_first", [False, True])
+def test_a_client_as_fast_as_its_answers_gets_the_chords_of_one_in_time(
+    listen, meter, note_first, lifts_first, rests
+):
+    pitches = [None if n % 7 == 5 or n < rests else pitch for n, pitch in enumerate(wandering(48))]
+
+    def chords(gap_s):
+        played = Rehearsal(listen=listen)
+
+        def send(kind, *fields):
+            played.send(kind(played.now_s + gap_s(), *fields))
+
+        for beat, (last, pitch) in enumerate(pairwise([None, *pitches])):
+            in_time = gap_s is no_gap
+            played.wait_until(beat / 2 if in_time else 0)
+            steps = [(MelodyNote, last, 0), (MelodyNote, pitch, 80)]
+            steps.insert(2 if note_first else lifts_first, (Beat, beat, 120, meter))
+            for step in steps:
+                if step[1] is not None:
+                    send(*step)
+            while beat % meter.pulse_beats == 0 and beat not in played.beats:
+                played.wait_until(played.engine.deadline_s + 1e-6)
+        return played.chords[: int(47 / meter.pulse_beats)]
+
+    def no_gap():
+        return 1e-7
+
+    chance = Random(0)
+    assert chords(lambda: chance.choice([1e-5, 3e-4, 3e-3])) == chords(no_gap)
+
+
+@live_modes
+@pytest.mark.parametrize("note_first", [False, True])
+def test_notes_between_rushed_ticks_are_spaced_evenly(listen, note_first):
+    pitches, events = wandering(64), []
+    for beat in range(32):
+        note, tick = MelodyNote(0, pitches[2 * beat], 80), Beat(0, beat, 120)
+        events += (note, tick) if note_first else (tick, note)
+        events.append(MelodyNote(0, pitches[2 * beat + 1], 80))
+    rushed = [replace(event, at_s=n / 1e4) for n, event in enumerate(events)]
+    in_time = [replace(e, at_s=n // 3 / 2 + (0, 1e-6, 0.25)[n % 3]) for n, e in enumerate(events)]
+    heard = [Rehearsal(listen=listen).send(*each).chords[:31] for each in (rushed, in_time)]
+    assert heard[0] == heard[1]
 
 
 @pytest.mark.parametrize("ratio", [0.9, 1.1])
