@@ -235,6 +235,9 @@ class Engine:
             self._outputs.append(Release(event.at_s, beat))
 
     def _reset(self, reset: events.Reset) -> None:
+        if self._conductor.clock == "ticks" and not self._conductor.transport.is_running:
+            # Whole bars are a score, in which a rest from the old song would land in the new.
+            self._latest = None
         # The clock may go on, and its next tick starts afresh: nothing before it is left out.
         self._stop(reset, max(self._conductor.transport.tickless_beats, NEAR_BEATS))
         holding = self._accompanist.holding

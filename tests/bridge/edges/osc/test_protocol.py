@@ -89,7 +89,6 @@ def test_reset_forgets_the_melody_and_keeps_the_settings(client, model):
     client.send("/dat/set", "voicing", "open")
     client.play_bars(TUNE.transposed(1))
     client.send("/dat/reset")
-    client.settle()
     assert client.play_bars(TUNE) == as_on_a_file(model, TUNE, voicing="open")
 
 
