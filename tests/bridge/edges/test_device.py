@@ -73,6 +73,7 @@ def test_a_bad_control_is_shown_and_the_others_act(say, name, value):
         (protocol.HELLO, 1, *["knob", 0] * 65),
         (protocol.TRANSPORT, 1, 120),
         (protocol.TRANSPORT, 0, 0, 4, 4),
+        (protocol.TRANSPORT, 0, 5000, 4, 4),
         (protocol.TRANSPORT, 0, math.inf, 4, 4),
         (protocol.TRANSPORT, 0, 120, 4, 3),
         (protocol.SCALE,),
@@ -82,6 +83,7 @@ def test_a_bad_control_is_shown_and_the_others_act(say, name, value):
 )
 def test_a_malformed_message_is_refused(say, message):
     say(protocol.HELLO, 1)
+    say(protocol.TRANSPORT, 1, 120, 4, 4)
     assert [reply[0] for reply in say(*message)] == ["/dat/error"]
 
 
