@@ -8,16 +8,18 @@ from argparse import ArgumentParser
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from functools import partial
+from io import TextIOWrapper
 from math import ceil
 from pathlib import Path
 from time import perf_counter
+from typing import cast
 
 from dat_bridge.atomic import write_atomically
 from dat_bridge.edges.loop import Loop
 from dat_bridge.edges.osc.packets import MAX_PACKET_BYTES, Argument, decode, encode
 from dat_bridge.edges.system import has_desktop, stop_on_signals
 from dat_bridge.edges.terminal import knob_gauge
-from dat_bridge.errors import UserError, exit_on_error
+from dat_bridge.errors import UserError, exit_on_error, say
 from dat_bridge.music.midi.write import ACOUSTIC_BASS, PIANO, Track, write_midi
 from dat_bridge.music.song import Note, Song
 from dat_bridge.settings import Number, Setting, Settings
@@ -52,7 +54,7 @@ class Performance:
         with closing(self._loop), stop_on_signals(self._loop):
             self._loop.call_at(start_s + self._song.end_beat * 60 / tempo_bpm + 10, self._give_up)
             self._loop.run()
-        print()
+        say("")
         if self._failure:
             raise UserError(f"the bridge stopped playing: {self._failure}")
         if not self._finished:
@@ -91,8 +93,8 @@ class Performance:
         if address != "/dat/hold":
             self._changes.append((beat, symbol, [int(pitch) for pitch in chord[1:]]))
         if pulse.in_bar == 0:
-            print(f"\n{pulse.bar + 1:>3}  {knob_gauge(self._knob(beat))}  ", end="")
-        print(f"{'·' if address == '/dat/hold' else symbol:<8}", end="", flush=True)
+            say(f"\n{pulse.bar + 1:>3}  {knob_gauge(self._knob(beat))}  ", end="")
+        say(f"{'·' if address == '/dat/hold' else symbol:<8}", end="")
 
     def _give_up(self) -> None:
         raise UserError("no answer came")
@@ -125,7 +127,7 @@ def _bridge(*flags: str) -> Iterator[socket.socket]:
     with subprocess.Popen([*command, *flags], stdout=subprocess.PIPE, encoding="utf-8") as process:
         try:
             for line in process.stdout or ():
-                print(line, end="", flush=True)
+                say(line, end="")
                 if ready := re.search(r"ready: OSC on (.+):(\d+)", line):
                     with socket.socket(type=socket.SOCK_DGRAM) as udp:
                         udp.connect((ready[1], int(ready[2])))
@@ -149,18 +151,18 @@ def main(argv: Sequence[str] | None = None) -> None:
     parser.add_argument("--terminal", action="store_true", help="no panel, even on a desktop")
     flags = parser.parse_args(argv)
     with_panel = has_desktop() and not flags.terminal
+    # As the bridge's own output is. Windows would give a pipe a code page that has no gauge.
+    cast(TextIOWrapper, sys.stdout).reconfigure(encoding="utf-8", errors="replace")
     with exit_on_error():
         tempo_bpm, settings = _BPM.parse(flags.bpm), Settings()
         with _bridge(*(_PANEL_FLAGS if with_panel else ())) as udp:
-            print(
-                f"\n{flags.tune}: the bridge is told the key, and hears each note as it is played."
-            )
-            print(f"The knob moves from {settings.style} to {settings.morph_to}.\n")
-            print("bar  knob              chords", end="")
+            say(f"\n{flags.tune}: the bridge is told the key, and hears each note as it is played.")
+            say(f"The knob moves from {settings.style} to {settings.morph_to}.\n")
+            say("bar  knob              chords", end="")
             write_atomically(flags.out, Performance(TUNES[flags.tune], udp).play(tempo_bpm))
-            print(f"\nWrote {flags.out}: open it in any MIDI player.", flush=True)
+            say(f"\nWrote {flags.out}: open it in any MIDI player.")
             if with_panel:
-                print("The panel has a tune ready to play. Ctrl-C quits.", flush=True)
+                say("The panel has a tune ready to play. Ctrl-C quits.")
                 _wait_for_signal()
 
 

@@ -7,7 +7,7 @@ from importlib.resources import files
 from pathlib import Path
 
 from dat_bridge.atomic import write_atomically
-from dat_bridge.errors import UserError, exit_on_error
+from dat_bridge.errors import UserError, exit_on_error, printable, say
 from dat_max import DEVICE_FILE, EXAMPLE_FILE
 
 # Under the home folder: on macOS, on Windows, and on Windows with Documents in OneDrive.
@@ -30,8 +30,8 @@ def main(argv: Sequence[str] | None = None) -> None:
     with exit_on_error():
         folder = flags.folder or (Path() if flags.example else _user_library() / _MIDI_EFFECTS)
         _install(EXAMPLE_FILE if flags.example else DEVICE_FILE, folder)
-    if not flags.example:
-        print("Run dat-bridge, then drop the device before the instrument that plays the chords.")
+        if not flags.example:
+            say("Run dat-bridge, then drop the device before the instrument that plays the chords.")
 
 
 def _user_library() -> Path:
@@ -50,9 +50,9 @@ def _install(name: str, folder: Path) -> None:
         # It may be an older version, or one that its owner has edited.
         kept = target.with_name(f"{name}.{zlib.crc32(old):08x}.old")
         write_atomically(kept, old)
-        print(f"Kept the previous file as {kept}")
+        say(printable(f"Kept the previous file as {kept}"))
     write_atomically(target, content)
-    print(f"Installed {target}")
+    say(printable(f"Installed {target}"))
 
 
 if __name__ == "__main__":

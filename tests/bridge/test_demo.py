@@ -15,7 +15,7 @@ DEMO = (sys.executable, "-m", "dat_bridge.demo")
 def test_with_no_display_it_shows_the_chords_and_leaves_them_in_a_file(tmp_path):
     env = {name: value for name, value in os.environ.items() if "DISPLAY" not in name}
     command = [*DEMO, "--tune", "Greensleeves", "--bpm", "900"]
-    env["SSH_CONNECTION"] = "no desktop"
+    env |= {"SSH_CONNECTION": "no desktop", "PYTHONIOENCODING": "cp1252"}
     shown = subprocess.check_output(command, cwd=tmp_path, env=env, encoding="utf-8", timeout=60)
 
     _, melody, chords, bass = mido.MidiFile(tmp_path / "demo.mid").tracks
