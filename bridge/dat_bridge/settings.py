@@ -131,8 +131,12 @@ SETTINGS = {
 }
 
 
+def plain_name(typed: str) -> str:
+    return typed.strip().lower().replace("_", "-")
+
+
 def find_setting(name: str) -> Setting:
-    setting = SETTINGS.get(name.strip().lower().replace("_", "-"))
+    setting = SETTINGS.get(plain_name(name))
     if setting is None:
         raise UserError(f"no setting is named {name!r:.40}; choose from {', '.join(SETTINGS)}")
     return setting

@@ -9,6 +9,7 @@ from dat_bridge.atomic import write_atomically
 from dat_bridge.edges.midi.controls import CONTROLLER, find_target
 from dat_bridge.edges.midi.options import SETTINGS_AND_OPTIONS
 from dat_bridge.errors import UserError
+from dat_bridge.settings import plain_name
 
 VERSION = 1
 MAX_CONFIG_BYTES = 1 << 18
@@ -54,7 +55,7 @@ def write_controls(path: Path, controls: Mapping[int, str]) -> None:
 def _checked(document: dict[str, Any], folder: Path) -> Config:
     entries: dict[str, Any] = {}
     for key, value in document.items():
-        name = key.strip().lower().replace("_", "-")
+        name = plain_name(key)
         if name in entries:
             raise UserError(f"{name!r:.40} is given twice")
         entries[name] = value

@@ -14,7 +14,7 @@ from dat_bridge.edges.midi.messages import (
 )
 from dat_bridge.edges.midi.options import PORT_OPTIONS, SETTINGS_AND_OPTIONS
 from dat_bridge.errors import UserError
-from dat_bridge.settings import Number, Setting
+from dat_bridge.settings import Number, Setting, plain_name
 
 ACTIONS = {
     "sustain": "the melody's sustain pedal",
@@ -39,7 +39,7 @@ _LOWEST_CC_BPM = 50
 
 
 def find_target(name: str) -> str:
-    target = name.strip().lower().replace("_", "-")
+    target = plain_name(name)
     if target not in (*TARGETS, UNASSIGNED):
         raise UserError(f"a CC cannot move {name!r:.40}; choose from {', '.join(TARGETS)}")
     return target
