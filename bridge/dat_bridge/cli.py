@@ -7,7 +7,7 @@ from contextlib import closing
 from ipaddress import AddressValueError, IPv4Address
 
 from dat_bridge.edges.midi.flags import add_midi_flags, read_config_into
-from dat_bridge.errors import UserError, exit_on_error
+from dat_bridge.errors import UserError, exit_on_error, say
 from dat_bridge.flags import add_setting_flags, settings_from_flags
 from dat_bridge.panel.cli import add_panel_flags, open_panel
 from dat_bridge.settings import Number, Setting, Settings
@@ -49,7 +49,7 @@ def main(argv: Sequence[str] | None = None) -> None:
         if flags.list_ports:
             from dat_bridge.edges.midi.rack import port_listing
 
-            print(port_listing())
+            say(port_listing())
             return
         read_config_into(flags)
         _play(flags, settings_from_flags(flags, Settings()), _osc_address(flags))
@@ -83,10 +83,10 @@ def _play(flags: Namespace, settings: Settings, osc_address: tuple[str, int]) ->
         Host(model, settings, console.say) as host,
     ):
         host.exits.enter_context(stop_on_signals(host.loop))
-        release_before_suspending(host.loop, host.panic)
         host.warm_up()
         Devices(OscServer(host, udp))
         keyboard = host.exits.enter_context(open_keyboard(host, flags))
+        release_before_suspending(host.loop, host.panic, *([keyboard.let_go] if keyboard else []))
         host.exits.enter_context(open_panel(host, flags, keyboard))
         prepare_to_play()
         host.say("dat-bridge is ready: OSC on {}:{}".format(*udp.getsockname()))

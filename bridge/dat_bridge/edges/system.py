@@ -32,13 +32,14 @@ def stop_on_signals(loop: Loop) -> Iterator[None]:
         signal.set_wakeup_fd(-1)
 
 
-def release_before_suspending(loop: Loop, release: Callable[[], None]) -> None:
+def release_before_suspending(loop: Loop, *releases: Callable[[], None]) -> None:
     """Ctrl-Z would otherwise leave a chord ringing for as long as the process is stopped."""
     if sys.platform == "win32":
         return
 
     def suspend() -> None:
-        release()
+        for release in releases:
+            release()
         time.sleep(_DELIVERY_S)
         signal.raise_signal(signal.SIGSTOP)
 

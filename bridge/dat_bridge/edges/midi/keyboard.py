@@ -127,7 +127,7 @@ class Keyboard:
         rack, performer = self._rack, self._performer
         if name == rack.chosen(option):
             return
-        self._let_go(perf_counter())
+        self.let_go()
         try:
             rack.open(option, name)
         finally:
@@ -191,20 +191,21 @@ class Keyboard:
                 host.say(f"{option}: {port.name} was unplugged; waiting for it")
             # A synth that comes back may still hold the notes that it had when it left.
             if (option, port.plugged) in ((KEYS, False), (SYNTH, True)):
-                self._let_go(now_s)
+                self.let_go()
         if self._sensed_s is not None and now_s - self._sensed_s > _SENSING_LOST_S:
             host.say(f"{KEYS}: the keyboard has gone silent; check its cable")
-            self._let_go(now_s)
+            self.let_go()
         self._performer.watch(now_s)
 
-    def _let_go(self, at_s: float) -> None:
+    def let_go(self) -> None:
+        """End every note, the melody's too."""
         self._sensed_s = None
         self._guard.forget_keys()
-        self._performer.let_go(at_s)
+        self._performer.let_go(perf_counter())
 
     def close(self) -> None:
         with ExitStack() as steps:
             steps.callback(self._rack.close)
             if recorder := self._performer.recorder:
                 steps.callback(recorder.close)
-            self._performer.let_go(perf_counter())
+            self.let_go()

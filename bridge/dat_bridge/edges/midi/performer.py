@@ -19,7 +19,6 @@ from dat_bridge.edges.midi.recorder import Recorder
 from dat_bridge.edges.midi.synth import Synth
 from dat_bridge.edges.midi.timekeeper import Timekeeper
 from dat_bridge.engine.events import (
-    AllKeysUp,
     Answer,
     Event,
     Hold,
@@ -121,7 +120,6 @@ class Performer:
         """Every key and pedal is up, and every note ends."""
         self.lift_keys(at_s)
         self.lift_pedals(at_s)
-        self.handle(AllKeysUp(at_s))
         self.handle(Panic(at_s))
         self._synth.silence()
 

@@ -12,6 +12,7 @@ from dat_bridge.edges.midi.messages import (
     NOTE_OFF,
     NOTE_ON,
     PITCH_BEND,
+    SOSTENUTO,
     SUSTAIN,
     Message,
 )
@@ -61,6 +62,7 @@ class Synth:
             self._emit((PITCH_BEND | channel, *BEND_CENTER))
         self._bent_channels.clear()
         self._to_used_channels(SUSTAIN)
+        self._to_used_channels(SOSTENUTO)
 
     def silence(self) -> None:
         """A note-off for each note first, because some synths ignore All Notes Off."""

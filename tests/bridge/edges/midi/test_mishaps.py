@@ -9,7 +9,7 @@ import pytest
 
 from tests.support.bridge import BRIDGE_COMMAND, running_bridge
 from tests.support.jack import Keys, Sounds, wait_until
-from tests.support.stage import CHORDS, on_stage
+from tests.support.stage import CHORDS, THRU, on_stage
 
 
 def run_bridge(*flags, env=None):
@@ -94,6 +94,21 @@ def test_a_signal_mid_stream_ends_every_note_and_keeps_the_take(jack, tmp_path, 
     assert notes_in(tmp_path / "gig.mid") == {("Melody", 0, 72), *played}
     kinds = [message.type for message in mido.MidiFile(tmp_path / "gig.mid")]
     assert kinds.count("note_on") == kinds.count("note_off")
+
+
+def test_ctrl_z_ends_the_melody_that_was_passed_on_and_lifts_its_pedals(jack, tmp_path):
+    (tmp_path / "gig.toml").write_text('[cc]\n66 = "none"\n')
+    with on_stage("--thru", "--config", tmp_path / "gig.toml") as stage:
+        stage.control(64, 127)
+        stage.control(66, 127)
+        stage.press(72)
+        stage.wait_for_chord()
+        stage.bridge.process.send_signal(signal.SIGTSTP)
+        os.waitpid(stage.bridge.process.pid, os.WUNTRACED)
+        stage.bridge.process.send_signal(signal.SIGCONT)
+        stage.wait_for_silence()
+        lifted = {(0xB0 + THRU - 1, pedal, 0) for pedal in (64, 66)}
+        wait_until(lambda: lifted <= {message for _, message in stage.synth.heard}, "the pedals")
 
 
 def test_the_take_is_on_disk_while_the_bridge_plays(jack, tmp_path):
