@@ -147,12 +147,6 @@ class Engine:
             self._hear(pedal.at_s, pitch, 0)
         self._left_hand.sustain(pedal.at_s, pedal.down, self._emit)
 
-    def _all_keys_up(self, event: Event) -> None:
-        for pitch in self._right_hand.lift_all():
-            self._hear(event.at_s, pitch, 0)
-        for pitch in self._left_hand.lift_all(event.at_s, self._emit):
-            self._capture.left_hand.append((event.at_s, pitch, 0))
-
     def _beat(self, beat: Beat) -> None:
         check_beat(beat, beat.meter or self.settings.meter)
         self._tick(beat, "ticks")
@@ -225,7 +219,10 @@ class Engine:
         self._conductor.stop(owed_beats, event.at_s)
 
     def _release(self, event: Event) -> None:
-        self._all_keys_up(event)
+        for pitch in self._right_hand.lift_all():
+            self._hear(event.at_s, pitch, 0)
+        for pitch in self._left_hand.lift_all(event.at_s, self._emit):
+            self._capture.left_hand.append((event.at_s, pitch, 0))
         self._scheduler.release(event.at_s, self._emit)
         latest, self._before, self._latest = self._latest, None, None
         # An early rest is still to come, so the chord before it has not been released yet.
@@ -247,7 +244,6 @@ class Engine:
     _HANDLERS: ClassVar[dict[type, Callable[["Engine", Any], None]]] = {
         events.LeftHandNote: _left_hand_note,
         events.Sustain: _sustain,
-        events.AllKeysUp: _all_keys_up,
         events.Beat: _beat,
         events.Tap: _tap,
         events.IdleTempo: _idle_tempo,

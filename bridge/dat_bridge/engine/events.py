@@ -47,13 +47,6 @@ class Sustain:
 
 
 @dataclass(slots=True)
-class AllKeysUp:
-    """The player's keys and pedal are all up. The accompaniment goes on."""
-
-    at_s: float
-
-
-@dataclass(slots=True)
 class Beat:
     """A clock's tick, sent on each quarter note. It may start at any fractional `beat`.
 
@@ -155,7 +148,6 @@ Event: TypeAlias = (
     MelodyNote
     | LeftHandNote
     | Sustain
-    | AllKeysUp
     | Beat
     | Tap
     | IdleTempo

@@ -108,7 +108,7 @@ class Gig(RuleBasedStateMachine):
     def change_setting(self, change):
         self.played.send(self.played.setting(self.played.now_s, *change))
 
-    @rule(kind=st.sampled_from([events.Panic, events.AllKeysUp, events.LearnLoop]))
+    @rule(kind=st.sampled_from([events.Panic, events.LearnLoop]))
     def press(self, kind):
         self.send(kind)
         assert kind is not events.Panic or not self.played.ringing

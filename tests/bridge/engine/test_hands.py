@@ -3,7 +3,6 @@
 import pytest
 
 from dat_bridge.engine.events import (
-    AllKeysUp,
     Hold,
     LeftHandNote,
     MelodyNote,
@@ -48,7 +47,6 @@ def test_a_note_sounds_until_its_pedal_and_all_its_channels_let_go():
     assert released_at(on, off) == 10
     assert released_at(on, Sustain(0.5, True), off, Sustain(3, False)) == 14
     assert released_at(on, MelodyNote(0, 60, 80, 2), off, MelodyNote(3, 60, 0, 2)) == 14
-    assert released_at(on, Sustain(0.5, True), AllKeysUp(3)) == 14
     again = MelodyNote(1.5, 60, 80), Sustain(2, False), MelodyNote(3, 60, 0)
     assert released_at(on, Sustain(0.5, True), off, *again) == 14
 
