@@ -83,7 +83,8 @@ class Tab:
             case {"type": "tempo", "bpm": int() | float() as bpm}:
                 self._set_tempo(OPTIONS["bpm"].parse(bpm))
             case {"type": "play"}:
-                self._play()
+                if not self._playing:
+                    self._play()
             case {"type": "stop"}:
                 self._stop()
             case {"type": "panic"}:

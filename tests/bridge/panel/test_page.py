@@ -2,6 +2,7 @@
 
 import base64
 import json
+import threading
 from contextlib import contextmanager
 
 import numpy as np
@@ -139,7 +140,7 @@ def test_one_click_plays_a_tune_that_can_be_muted(page):
 
 
 def test_keys_get_a_chord_and_the_right_pitches_sound(page):
-    page.keyboard.press("x")
+    page.locator("#tempo").press("x")  # The keys play even while that field has the focus.
     page.keyboard.down("d")
     expect(page.get_by_role("button", name="E5")).to_have_attribute("data-part", "melody")
     expect(page.locator("#chord")).not_to_be_empty()
@@ -241,12 +242,26 @@ def test_every_control_has_a_name_and_works_from_the_keyboard(page):
     expect(page.locator("#chord")).not_to_be_empty()
 
 
-def test_it_stays_in_step_with_a_device_whose_settings_are_read_only(page, bridge):
-    client = bridge.client()
+@pytest.fixture
+def device(bridge):
+    """Sends as a Live device. It pings too, or the bridge would drop it during a slow step."""
+    client, ended = bridge.client(), threading.Event()
 
-    def device(address, *arguments):
+    def send(address, *arguments):
         client.send("/dat/from", client.port, MARKUP, address, *arguments)
 
+    def ping():
+        while not ended.wait(0.5):
+            send("/dat/ping")
+
+    pinging = threading.Thread(target=ping)
+    pinging.start()
+    yield send
+    ended.set()
+    pinging.join()
+
+
+def test_it_stays_in_step_with_a_device_whose_settings_are_read_only(page, device):
     def hello(knob):
         device(device_protocol.HELLO, device_protocol.VERSION, "knob", knob)
 
@@ -264,7 +279,7 @@ def test_it_stays_in_step_with_a_device_whose_settings_are_read_only(page, bridg
     expect(page.locator("#notice")).to_contain_text("is not a key")
     expect(setting(page, "key")).to_have_value("auto")
     device("/dat/note", 67, 90)
-    device("/dat/beat", 0, 60, 4, 4)
+    device("/dat/beat", 0, 10, 4, 4)
     expect(page.get_by_role("button", name="G4")).to_have_attribute("data-part", "melody")
     expect(page.locator("#chord")).not_to_be_empty()
     expect(page.locator("#keys [data-part=bass]")).to_have_count(1)
@@ -320,6 +335,10 @@ def test_it_falls_silent_and_carries_on_when_the_bridge_is_restarted(browser):
         open_file(page, "mine.mid")
         expect(page.locator("#chord")).not_to_be_empty()
         page.get_by_role("button", name="jazz").click()
+        expect(setting(page, "style")).to_have_value("jazz")
+        setting(page, "style").select_option(label="Type…")
+        page.keyboard.type("polka\n")
+        expect(page.locator("#notice")).to_contain_text("polka")
         first.process.kill()
         expect(page.locator("#online")).to_have_text("reconnecting")
         expect(page.locator("#chord")).to_be_empty()

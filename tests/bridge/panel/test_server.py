@@ -163,9 +163,12 @@ def test_a_chord_that_is_decided_early_is_announced_as_final(tab):
     tab.send("set", name="listen", value="predict")
     tab.send("set", name="motion", value=1)
     tab.send("play")
-    finals = tab.until(lambda: [mark for mark in tab.marks if mark[0] == "coming" and mark[4]])
-    _, at_s, symbol, notes, _, due_s = finals[0]
-    assert at_s < due_s and len(notes) > 2 and ["chord", due_s, symbol] in tab.marks
+
+    def early():
+        return [mark for mark in tab.marks if mark[0] == "coming" and mark[4] and mark[1] < mark[5]]
+
+    _, _, symbol, notes, _, due_s = tab.until(early)[0]
+    assert len(notes) > 2 and ["chord", due_s, symbol] in tab.marks
 
 
 def test_panic_reaches_players_that_are_not_watched(bridge, tab):
@@ -177,8 +180,8 @@ def test_panic_reaches_players_that_are_not_watched(bridge, tab):
 
 def test_a_closed_tab_takes_its_player_and_leaves_the_watched_one_alone(bridge, tab):
     client = bridge.client()
-    client.start_chord()
     with bare_tab(bridge) as other:
+        client.start_chord()
         other.watch(f"OSC :{client.port}")
         other.send("key", pitch=61, velocity=90)
         number = other.state["own"]

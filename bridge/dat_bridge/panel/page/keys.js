@@ -11,10 +11,10 @@ const LIGHT_ORDER = ["chords", "bass", "melody"];
 const OCTAVES = { KeyZ: -12, KeyX: 12 };
 const ARROWS = { ArrowLeft: -1, ArrowRight: 1 };
 
-/** Whether a key press belongs to the focused field, or to the browser. */
+/** Whether a key press belongs to a dialog, or to the browser. */
 export function isTaken(event) {
   const modified = event.ctrlKey || event.metaKey || event.altKey;
-  return modified || event.target.closest?.("dialog, input[type=number]");
+  return modified || event.target.closest?.("dialog");
 }
 
 export class Keys {

@@ -16,6 +16,8 @@ let state = {};
 let settings, options;
 // What the user asked of the page's own player, in order, to repeat to a restarted bridge.
 const edits = new Map();
+// That player's settings as last reported, since an edit may have been refused.
+let ownSettings;
 // The name of another player that the user chose, to return to whenever it is there.
 let wantedPlayer = null;
 
@@ -41,7 +43,9 @@ const link = new Link({
       link.sendLatest(name, "option", { name, value });
     });
     pad.setPresets(hello.presets);
-    for (const edit of edits.values()) link.send(...edit);
+    for (const [type, fields] of edits.values()) {
+      link.send(type, type === "set" ? { ...fields, value: ownSettings[fields.name] } : fields);
+    }
     transport.greet(hello);
   },
   state({ changes }) {
@@ -83,6 +87,7 @@ function show(changes) {
   const { owned, styles, ports } = state;
   // The first report completes the state, so all of it is news.
   if (changes.own) changes = state;
+  if (state.watched === state.own) ownSettings = state.settings;
   showOnline(true);
   showStatus(state);
   transport.show(state, changes);
