@@ -13,16 +13,13 @@ from dat_training.config import RUNS, SHIPPED, Config, configure
 
 
 def add_config_flags(parser: ArgumentParser) -> None:
-    """A flag for each field of Config. One that is not given is absent from the parsed flags."""
+    """Config's fields, but for --fine-tune. A flag not given is absent from the parsed flags."""
     for option in fields(Config):
         flag, help = f"--{option.name.replace('_', '-')}", option.metadata["help"]
         if option.type is bool:
             parser.add_argument(flag, action="store_true", default=SUPPRESS, help=help)
             continue
         if option.name == "fine_tune":
-            parser.add_argument(
-                flag, nargs="?", const=SHIPPED, default=SUPPRESS, metavar="MODEL.onnx", help=help
-            )
             continue
         choices = option.metadata.get("choices")
         parser.add_argument(
@@ -46,6 +43,14 @@ def main() -> None:
     )
     parser.add_argument(
         "--out", type=Path, metavar="RUN", help=f"default: {RUNS}/BACKBONE-VARIANT-SEED"
+    )
+    parser.add_argument(
+        "--fine-tune",
+        nargs="?",
+        const=SHIPPED,
+        default=SUPPRESS,
+        metavar="MODEL.onnx",
+        help=Config.__dataclass_fields__["fine_tune"].metadata["help"],
     )
     add_config_flags(parser)
     options = vars(parser.parse_args())

@@ -75,6 +75,15 @@ def test_the_hmm_learns_only_from_training_songs_of_the_models_corpora():
     assert results["lead_over_hmm"]["bar"]["root"].mean == pytest.approx(lead)
 
 
+@pytest.mark.parametrize(("fine_tune", "unseen"), [("", True), ("shipped", False)])
+def test_no_corpus_is_called_unseen_by_a_fine_tuned_model(fine_tune, unseen):
+    model = Model()
+    model.training = {"songs": {"other": 30}, "fine_tune": fine_tune}
+    sheets = [LeadSheet("pop909", "a", "test", TUNES["Amazing Grace"])]
+    report = evaluate(model, sheets, Settings(), split="test", corpora=["pop909"], modes=["bar"])
+    assert report["corpora"]["pop909"]["unseen"] == unseen
+
+
 @pytest.mark.parametrize(
     ("flags", "cause"),
     [

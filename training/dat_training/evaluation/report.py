@@ -76,7 +76,8 @@ def evaluate(
             songs = [songs[index * len(songs) // count] for index in range(count)]
             report["corpora"][corpus] = {
                 "songs": len(songs),
-                "unseen": corpus not in learnt,
+                # A fine-tuned model does not say what it knew before.
+                "unseen": corpus not in learnt and not model.training.get("fine_tune"),
                 **compare(player, hmm, songs),
                 **{
                     name: run(player, songs) for name, run in _PROBES.items() if name in probe_names
