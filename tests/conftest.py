@@ -4,6 +4,9 @@ import pytest
 
 import dat_bridge  # noqa: F401  Turns ONNX Runtime's telemetry off.
 
+# Torch's threads otherwise spin while they wait, and crawl beside a running bridge or browser.
+os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+
 
 @pytest.fixture(autouse=True, scope="session")
 def private_user_folders(tmp_path_factory):

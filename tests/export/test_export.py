@@ -31,7 +31,7 @@ def test_train_export_and_play(tmp_path):
     options = {name.replace("_", "-"): value for name, value in TINY.items() if name != "width"}
     flags = ["--fine-tune", *(f"--{name}={value}" for name, value in options.items())]
     for arguments in (
-        ("dat-train", "--data", "songs", *flags),
+        ("dat-train", "--data", "songs", "--out", "mine", *flags),
         ("dat-export", "--onnx", "-o", "tiny.onnx"),
         ("dat-harmonize", f"songs/{title}.mid", "--model=tiny.onnx", "--out-dir=out", "--json"),
     ):
@@ -71,7 +71,8 @@ def test_fine_tuning_starts_from_the_exported_weights(tmp_path, backbone):
     torch.testing.assert_close(tuned.presets, first.presets)
 
 
-def test_with_no_run_the_export_says_so(tmp_path):
+def test_with_no_run_the_export_says_so(tmp_path, monkeypatch):
+    monkeypatch.setenv("DAT_HOME", str(tmp_path))
     result = command("dat-export", "--onnx", cwd=tmp_path)
     assert result.returncode == 1
     assert result.stderr.startswith("error: there is no run")

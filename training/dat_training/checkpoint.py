@@ -1,7 +1,9 @@
 """A run's checkpoint: tensors and plain values only, so that loading one runs no code."""
 
 import io
+import os
 import warnings
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -9,12 +11,14 @@ import torch
 
 from dat_bridge.atomic import write_atomically
 from dat_bridge.errors import UserError
+from dat_bridge.folders import data_folder
 from dat_training.backbone import Backbone
 from dat_training.config import RUNS, Config
 from dat_training.networks import build_backbone
 
 FORMAT_VERSION = 1
 FILE_NAME = "checkpoint.pt"
+_LATEST_RUN = "latest-run"
 
 
 class Checkpoint(NamedTuple):
@@ -63,8 +67,16 @@ def load_checkpoint(run_or_file: Path) -> Checkpoint:
     raise UserError(f"{path} has checkpoint format {version}; upgrade dat-harmonizer to read it")
 
 
+def note_latest_run(run: Path) -> None:
+    """So that a run outside `runs/` can be exported without naming it. Training needs no note."""
+    with suppress(UserError):
+        write_atomically(data_folder() / _LATEST_RUN, os.fsencode(run.resolve()))
+
+
 def latest_run() -> Path:
     found = list(RUNS.rglob(FILE_NAME))
+    if (note := data_folder() / _LATEST_RUN).exists():
+        found += Path(os.fsdecode(note.read_bytes())).glob(FILE_NAME)
     if not found:
-        raise UserError(f"there is no run under {RUNS}/; name a run or a checkpoint, or train one")
+        raise UserError(f"there is no run to export; name a run or a checkpoint, or train one")
     return max(found, key=lambda path: path.stat().st_mtime).parent

@@ -61,6 +61,7 @@ def main() -> None:
     if not folders:
         raise UserError("name the folders that hold the songs with --data DIR")
 
+    from dat_training.checkpoint import note_latest_run
     from dat_training.corpora import load_corpora
     from dat_training.fine_tuning import fine_tuning_options
     from dat_training.loop import train
@@ -73,6 +74,7 @@ def main() -> None:
     )
     tests = sum(sheet.split == "test" for sheet in sheets)
     say(f"Songs found: {len(sheets)}. Kept out of training, as the test split: {tests}.")
+    note_latest_run(run)
     checkpoint = train(config, sheets, run)
     say(f"Best validation loss {checkpoint.best_loss:.3f}, at step {checkpoint.best_step}.")
     say(f"Export it with: dat-export --onnx {shlex.quote(str(run))}")

@@ -34,7 +34,7 @@ _WINDOWS_A_SONG = 12
 def train(config: Config, sheets: Sequence[LeadSheet], run: Path) -> Checkpoint:
     """Train in the folder `run`, or carry on from its checkpoint as if never interrupted."""
     sheets = _for_training(sheets)
-    corpus = _describe(sheets)
+    corpus = _describe(sheets, config)
     checkpoint = load_checkpoint(run) if (run / FILE_NAME).exists() else None
     if checkpoint:
         _check_same_run(checkpoint, config, corpus, run)
@@ -174,10 +174,13 @@ def _for_training(sheets: Sequence[LeadSheet]) -> list[LeadSheet]:
     ]
 
 
-def _describe(sheets: Sequence[LeadSheet]) -> dict[str, Any]:
+def _describe(sheets: Sequence[LeadSheet], config: Config) -> dict[str, Any]:
     names = repr([(sheet.corpus, sheet.title, sheet.split) for sheet in sheets])
+    songs = Counter(sheet.corpus for sheet in sheets if sheet.split == "train")
+    if config.fine_tune:
+        songs.update(starting_model(config.fine_tune).training["songs"])
     return {
-        "songs": dict(Counter(sheet.corpus for sheet in sheets if sheet.split == "train")),
+        "songs": dict(songs),
         "digest": hashlib.sha256(names.encode()).hexdigest(),
     }
 

@@ -53,6 +53,8 @@ class Model:
     def __init__(self, path: Path | None = None) -> None:
         self.path = path = Path(path or SHIPPED_MODEL)
         try:
+            if path.is_dir() or path.suffix == ".pt":
+                raise UserError(f"{path} is not a model file; make one with dat-export --onnx")
             if path.stat().st_size > MAX_MODEL_BYTES or not path.is_file():
                 raise UserError(f"the model {path} is not a file of at most 1 GB")
             self.session = open_session(path.read_bytes())

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from dat_bridge.music.chords import CHORDS
+from dat_bridge.music.chords import CHORDS, Chord
 from dat_training.live.decoder import Beliefs
 from dat_training.live.tables import chord_table
 
@@ -13,14 +13,25 @@ _QUALITY_WEIGHT = 0.25
 # For the expected share of the melody in the chord, discounted for chords of four notes.
 _FIT_WEIGHT = 1.2
 # The sounding chord gains this much, and more the surer the decoder is that a human would hold.
-_STAY = 0.15
-_STAY_WHEN_HOLDING = 0.55
+_STAY = 0.12
+_STAY_WHEN_HOLDING = 0.52
 _STAY_WHEN_CHANGING = 0.2
-_SAME_ROOT_CHANGE = -0.3
 # For each unit of debt in motion, color and shade.
 _MOTION_GAIN, _COLOR_GAIN, _SHADE_GAIN = 0.45, 0.5, 0.2
 _BARRED = -1e4
 _CHORDS = len(CHORDS)
+
+
+def _pull(chord: Chord, following: Chord) -> float:
+    """What the sounding chord asks for, which beliefs about the melody alone cannot know."""
+    interval = (following.root - chord.root) % 12
+    if interval == 5:
+        return 0.6 if chord.quality == "7" else 0.2
+    if interval or chord == following:
+        return 0.0
+    if chord.quality.startswith("sus"):
+        return 0.3 if following.quality in ("", "m", "7") else -0.3
+    return -0.3 if chord.is_minor == following.is_minor else -0.8
 
 
 class Choice(nn.Module):
@@ -40,6 +51,7 @@ class Choice(nn.Module):
         tones, roots, colored, minor = table[:-1, :12], table[:-1, 12:24], *table[:-1, 24:26].T
         fits = 3 * tones / tones.sum(dim=1, keepdim=True)
         same_chord, same_root = torch.eye(_CHORDS + 1, _CHORDS), table[:, 12:24] @ roots.T
+        moves = [[_pull(chord, following) for following in CHORDS] for chord in CHORDS]
         tables = {
             "roots": roots,
             "least_odds": torch.full((12,), 1e-30),
@@ -54,7 +66,7 @@ class Choice(nn.Module):
                 [
                     torch.full((_CHORDS + 1, 1), _STAY / _STAY_WHEN_HOLDING),
                     _BARRED * same_chord,
-                    _SAME_ROOT_CHANGE * (same_root - same_chord),
+                    torch.tensor([*moves, [0.0] * _CHORDS]),
                 ],
                 dim=1,
             ),
