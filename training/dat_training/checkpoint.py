@@ -78,5 +78,5 @@ def latest_run() -> Path:
     if (note := data_folder() / _LATEST_RUN).exists():
         found += Path(os.fsdecode(note.read_bytes())).glob(FILE_NAME)
     if not found:
-        raise UserError(f"there is no run to export; name a run or a checkpoint, or train one")
+        raise UserError("there is no run to export; name a run or a checkpoint, or train one")
     return max(found, key=lambda path: path.stat().st_mtime).parent

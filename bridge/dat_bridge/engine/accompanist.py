@@ -44,6 +44,7 @@ class Accompanist:
         self.loop = Loop()
         self.pulse = Pulse(0.0, 1.0, 0, 0, COMMON_TIME)
         self.key: Key | None = None
+        self.foreseen_key: Key | None = None  # stands in for a key that was not given
         self.voicing: Voicing | None = None  # of the chord that sounds
         self.coming: Chord | None = None
         self.holding = False
@@ -124,7 +125,7 @@ class Accompanist:
         self._options = options = self._decoder.choose(
             voicing[0] if voicing else None,
             self.z,
-            key=settings.key,
+            key=settings.key or self.foreseen_key,
             follow=follow,
             future=future,
             variety=settings.variety,

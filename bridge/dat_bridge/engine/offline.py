@@ -10,11 +10,11 @@ from typing import NamedTuple
 
 from dat_bridge.engine.accompanist import FOLLOW_WAIT_S, LEAD_BEATS, Accompanist
 from dat_bridge.engine.bars import Bars, play_known
-from dat_bridge.engine.ending import final_pulse, tune_key
 from dat_bridge.engine.events import Answer, Sound, Z
 from dat_bridge.engine.listener import heard_span, melody_pitch
 from dat_bridge.engine.scheduler import Scheduler
 from dat_bridge.engine.steering import Steering
+from dat_bridge.engine.whole_tune import final_pulse, opening_key, tune_key
 from dat_bridge.errors import UserError
 from dat_bridge.model.graph import FUTURE_PULSES
 from dat_bridge.model.session import Model
@@ -29,6 +29,9 @@ from dat_bridge.settings import Settings
 
 # Very short bars hold many pulses to the beat.
 _MAX_PULSES = 2 * MAX_BEATS
+
+# After this many pulses the model has heard enough to follow the key by itself.
+_OPENING_PULSES = 24
 
 
 class ChordChange(NamedTuple):
@@ -93,7 +96,7 @@ def play_song(
     accompanist = Accompanist(model, settings, steering.z)
     grid = _grid(song)
     if settings.listen == "ahead":
-        answers, key = _play_ahead(accompanist, song.melody, grid)
+        answers, key = _play_ahead(model, accompanist, song.melody, grid)
         return Performance(_changes(answers, key), key, answers)
     if settings.listen == "bar":
         answers = list(_play_bars(accompanist, song.melody, grid))
@@ -165,17 +168,21 @@ def _play_bars(
 
 
 def _play_ahead(
-    accompanist: Accompanist, melody: Sequence[Note], grid: list[Pulse]
+    model: Model, accompanist: Accompanist, melody: Sequence[Note], grid: list[Pulse]
 ) -> tuple[list[Answer], Key | None]:
     frames = melody_frames(melody, grid)
     final = final_pulse(frames)
     answers: list[Answer] = []
     keys: list[Key] = []
     key = accompanist.settings.key
+    if key is None:
+        accompanist.foreseen_key = opening_key(model, accompanist.z, grid, frames)
     playing = play_known(
         accompanist, SILENT_FRAME, grid, frames + [SILENT_FRAME] * FUTURE_PULSES, melody
     )
     for index in range(len(grid)):
+        if index == _OPENING_PULSES:
+            accompanist.foreseen_key = None
         if index == final:
             key, ending = tune_key(frames, keys, key)
             if ending:

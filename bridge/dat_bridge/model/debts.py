@@ -18,7 +18,7 @@ _LEAK = 0.97
 _COLORED = tuple(chord.is_colored for chord in CHORDS)
 _MINOR = tuple(chord.is_minor for chord in CHORDS)
 # At the average setting the melody should have the most say, and all of it on how minor it is.
-_LEAST_GRIPS = Traits(motion=0.15, color=0.5, shade=0.0)
+_LEAST_GRIPS = Traits(motion=0.1, color=0.5, shade=0.0)
 
 # Motion, color and shade owed, and the last chord counted.
 Debts = tuple[float, float, float, int]

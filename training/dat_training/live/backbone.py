@@ -162,7 +162,7 @@ class LiveBackbone(Backbone):
         cases = self.decoder.hear_onsets(known, onsets)
         beliefs = self.decoder.believe(cases)
         coming, key = self.decoder.foresee(cases[-1:])
-        chords = self.choice(beliefs, sounding, noise, debts)
+        chords = self.choice(beliefs, key, sounding, noise, debts)
         return chords, coming.argmax(dim=1), key, torch.cat(memory, dim=2)[0]
 
 

@@ -1,11 +1,17 @@
-"""What only the whole tune tells: its key, and whether it comes home."""
+"""What only the whole tune tells: the key it opens in, its key, and whether it comes home."""
 
 from collections import Counter
 from collections.abc import Sequence
+from statistics import mode
 
+from dat_bridge.engine.events import Z
 from dat_bridge.engine.loops import onsets
-from dat_bridge.music.frames import HELD, ONSET, REST, Frame
+from dat_bridge.model.decoder import Decoder
+from dat_bridge.model.graph import FUTURE_PULSES
+from dat_bridge.model.session import Model
+from dat_bridge.music.frames import HELD, ONSET, REST, SILENT_FRAME, Frame
 from dat_bridge.music.keys import KEYS, Key
+from dat_bridge.music.meter import Pulse
 
 # Log-probability that each degree sounds, and that it ends the tune, in major and in minor.
 # Counted in the training songs of POP909 and OpenEWLD.
@@ -17,8 +23,18 @@ _ENDING = (
     (-0.2, -5.2, -3.6, -5.6, -3.7, -3.8, -6.3, -3.4, -6.3, -3.4, -6.3, -4.5),
     (-0.3, -5.6, -4.5, -2.1, -4.9, -3.4, -5.6, -3.8, -5.6, -4.9, -3.6, -4.5),
 )
+_GLANCE_PULSES = 32
 _SOUNDING_WEIGHT = 5
 _VOTE_WEIGHT = 3
+
+
+def opening_key(model: Model, z: Z, grid: Sequence[Pulse], frames: Sequence[Frame]) -> Key:
+    """Read ahead through the first phrases, as a player glances down the page before starting."""
+    decoder, estimates = Decoder(model), []
+    for index, pulse in enumerate(grid[:_GLANCE_PULSES]):
+        decoder.advance(frames[index - 1] if index else SILENT_FRAME, pulse)
+        estimates.append(decoder.choose(None, z, future=frames[index : index + FUTURE_PULSES]).key)
+    return mode(reversed(estimates[len(estimates) // 2 :]))
 
 
 def final_pulse(frames: Sequence[Frame]) -> int:
