@@ -14,7 +14,7 @@ from dat_bridge.model.decoder import Decoder
 from dat_bridge.settings import LISTEN_MODES, PATTERNS, Settings
 from tests.bench.bench_files import length_row, medley, per_beat
 from tests.bench.probes import resident_mb
-from tests.bench.table import Row
+from tests.bench.table import Row, Unavailable
 from tests.support.rehearsal import keys, shipped_model, ticks
 
 BEAT_S = 0.5
@@ -140,18 +140,17 @@ def rows(quick):
     yield length_row("A live set", short, short_s, long, long_s)
     yield Row("The engine's share, without the model", per_beat(own_cost_s(short, 5), short))
     costs_s = {"follow": short_s, "predict": cost_s(short, 5, "predict")}
-    paper_s = None
-    if find_spec("torch"):
-        from dat_training.paper.reference_cost import full_size_beat_s
+    if not find_spec("torch"):
+        raise Unavailable("the paper's model needs the train extra")
+    from dat_training.paper.reference_cost import full_size_beat_s
 
-        paper_s = full_size_beat_s(medley(32))
+    paper_s = full_size_beat_s(medley(32))
     for listen, seconds in costs_s.items():
-        measure, figure = f"Whole cost of a live beat in {listen}", per_beat(seconds, short)
-        if paper_s is None:
-            yield Row(measure, figure, "torch is not installed", ">= 40x less")
-        else:
-            ratio = paper_s * short / seconds
-            reference = f"the paper's model: {per_beat(paper_s, 1)}"
-            yield Row(
-                measure, f"{figure}, {ratio:.0f}x less", reference, ">= 40x less", ratio >= 40
-            )
+        ratio = paper_s * short / seconds
+        yield Row(
+            f"Whole cost of a live beat in {listen}",
+            f"{per_beat(seconds, short)}, {ratio:.0f}x less",
+            f"the paper's model: {per_beat(paper_s, 1)}",
+            ">= 40x less",
+            ratio >= 40,
+        )
