@@ -88,7 +88,7 @@ def test_results_cover_runs_and_exported_models(data, runs, exported, tmp_path, 
 def test_the_check_measures_the_shipped_model(data, capsys):
     run(main, "check", "--data", data, "--corpora", "other")
     lines = capsys.readouterr().out.splitlines()
-    assert "same roots, style moved a tritone 1.000 goal 0.90, met" in [
+    assert "same roots, style moved a tritone 1.0000 goal 0.90, met" in [
         " ".join(line.split()) for line in lines
     ]
     assert lines[-1] == "Measured on 2 validation songs."

@@ -10,6 +10,7 @@ from dat_bridge.tunes import TUNES
 from dat_training.corpora import LeadSheet
 from dat_training.paper.demos import demos
 from dat_training.paper.excerpts import excerpts_of, in_duple_time, paired_excerpts
+from dat_training.paper.harmonizers import tell_setups_apart
 from dat_training.paper.measures import ROLES, measure_invariance, measure_swap, swapped
 from dat_training.paper.results import as_json, as_tables, measure_all
 from tests.support.paper import Copying, arpeggios
@@ -90,6 +91,14 @@ def test_the_verdict_names_the_ablations_that_are_not_beaten():
     assert "Figure 9: DAT does not beat Non-CR." in as_tables(results)
     stored = json.loads(as_json(results, 2), parse_constant=pytest.fail)
     assert stored["models"]["DAT"][0]["fit"] == 1
+
+
+def test_only_runs_that_differ_in_nothing_else_count_as_seeds():
+    models = [Copying("DAT", relative=True) for _ in range(3)]
+    models[1].training["steps"] += 1
+    models[2].training["seed"] += 1
+    tell_setups_apart(models)
+    assert [model.name for model in models] == ["DAT", "DAT, setup 2", "DAT"]
 
 
 def test_the_demos_move_the_melody_and_leave_the_style():

@@ -54,7 +54,7 @@ def _check(flags: Namespace) -> None:
         verdict = (
             "" if goal is None else f"  goal {goal:.2f}, {'met' if value >= goal else 'MISSED'}"
         )
-        print(f"{measure:42} {value:6.3f}{verdict}")
+        print(f"{measure:42} {value:7.4f}{verdict}")
     print(f"Measured on {len(songs)} {flags.split} songs.")
 
 

@@ -22,7 +22,7 @@ from dat_training.paper.harmonizers import Harmonizer
 from dat_training.paper.measures import swapped
 
 _PICKUP_BAR_BEATS = 4
-_LOWEST_CHORD_PITCH = 42
+_LOWEST_CHORD_PITCH = 39
 
 
 class Demo(NamedTuple):

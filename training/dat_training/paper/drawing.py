@@ -31,7 +31,7 @@ def new_figure(width_inches: float, height_inches: float) -> Figure:
 
 def add_legend(figure: Figure, axes: Axes) -> None:
     handles, names = axes.get_legend_handles_labels()
-    figure.legend(handles, names, loc="outside upper center", ncols=8, frameon=False, fontsize=9)
+    figure.legend(handles, names, loc="outside upper center", ncols=9, frameon=False, fontsize=9)
 
 
 def save_figure(figure: Figure, path: Path) -> None:

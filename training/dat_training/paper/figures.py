@@ -30,6 +30,8 @@ def loss_curves(results: Results) -> Figure:
                     axes.plot(steps, losses, color=color_of(name), lw=1.2, label="_" * seed + name)
         if blind:
             axes.axhline(blind, color="black", ls="--", lw=1, label=f"blind R, {blind:.3f}")
+            # The first steps lie far off, and would flatten the rest.
+            axes.set_ylim(0.88 * blind, 1.22 * blind)
             axes.legend(handles=axes.lines[-1:], frameon=False)
         axes.set(title=title, xlabel="steps of Eq 1")
     figure.axes[0].set_ylabel("nats")
@@ -48,14 +50,15 @@ def invariance_figure(results: Results) -> Figure:
     for axes, measure, title in panels:
         for name, result in models.items():
             seeds, color = result[measure], color_of(name)
-            axes.plot(TRANSPOSITIONS, seeds.mean(axis=0), "o-", color=color, ms=3, label=name)
+            line = "o-" if result.logs else "s:"
+            axes.plot(TRANSPOSITIONS, seeds.mean(axis=0), line, color=color, ms=4, label=name)
             axes.fill_between(
                 TRANSPOSITIONS, seeds.min(axis=0), seeds.max(axis=0), color=color, alpha=0.2, lw=0
             )
         axes.axhline(0, color="black", lw=0.5)
-        axes.set(
-            title=title, xlabel="transposition, semitones", xticks=TRANSPOSITIONS, ylim=(-1, 1.05)
-        )
+        axes.set(title=title, xlabel="transposition, semitones", xticks=TRANSPOSITIONS)
+    plain.sharey(centred)
+    centred.autoscale()
     labels = {
         "unrelated": "cosine of\nunrelated songs",
         "key_probe": "keys read by\na linear probe",

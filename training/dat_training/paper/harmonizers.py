@@ -130,9 +130,22 @@ def load_harmonizers(names: Sequence[str]) -> list[Harmonizer]:
         if not runs:
             raise UserError(f"there is no run under {path}; make some with dat-paper train")
         models += map(TrainedRun, runs)
+    tell_setups_apart(models)
     # The paper's method comes first, then its ablations, then the rest.
     order = list(_VARIANT_NAMES.values())
     return sorted(models, key=lambda m: order.index(m.name) if m.name in order else len(order))
+
+
+def tell_setups_apart(models: Sequence[Harmonizer]) -> None:
+    """Number the models that share a name but differ in more than their seed."""
+    setups: dict[str, list[dict[str, Any]]] = {}
+    for model in models:
+        setup = model.training | {"seed": None, "best_step": None}
+        known = setups.setdefault(model.name, [])
+        if setup not in known:
+            known.append(setup)
+        if number := known.index(setup):
+            model.name += f", setup {number + 1}"
 
 
 def one_of_each(models: Sequence[Harmonizer]) -> list[Harmonizer]:

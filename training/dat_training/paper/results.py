@@ -47,9 +47,10 @@ def measure_all(models: Sequence[Harmonizer], pairs: Sequence[tuple[Song, Song]]
             "tritone": invariance.cosines[5],
             "others": swap.histogram[-1],
         }
-        budget = {name: model.training[name] for name in ("seed", "steps", "width")}
         result = results.setdefault(model.name, Result())
-        result.seeds.append(budget | summaries | invariance._asdict() | swap._asdict())
+        result.seeds.append(
+            {"training": model.training} | summaries | invariance._asdict() | swap._asdict()
+        )
         if isinstance(model, TrainedRun):
             result.logs.append(model.log)
     return results
@@ -108,7 +109,7 @@ def _verdicts(results: Results) -> list[str]:
             outcome = f"does not beat {', '.join(unbeaten)}" if unbeaten else "beats every ablation"
             lines.append(f"Figure {figure}: {name} {outcome}.")
     budgets = {
-        (seed["steps"], seed["width"])
+        (seed["training"]["steps"], seed["training"]["width"])
         for result in results.values()
         if result.logs
         for seed in result.seeds
