@@ -60,6 +60,11 @@ def test_another_run_is_not_overwritten(tmp_path):
     before = (tmp_path / FILE_NAME).read_bytes()
     with pytest.raises(UserError, match="holds a run with --seed 0"):
         train(tiny_config(steps=1, seed=1), tune_sheets(), tmp_path)
+    first, *rest = tune_sheets()
+    with pytest.raises(UserError, match="other songs"):
+        train(
+            tiny_config(steps=1), [first._replace(song=first.song.transposed(1)), *rest], tmp_path
+        )
     assert (tmp_path / FILE_NAME).read_bytes() == before
 
 

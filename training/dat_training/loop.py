@@ -14,6 +14,7 @@ import torch
 from tqdm import tqdm
 
 from dat_bridge.errors import UserError
+from dat_bridge.music.chords import CHORD_INDEX
 from dat_training.adversaries.adversary import build_adversary
 from dat_training.backbone import Backbone, Batch
 from dat_training.batches import Excerpts, to_device
@@ -175,13 +176,19 @@ def _for_training(sheets: Sequence[LeadSheet]) -> list[LeadSheet]:
 
 
 def _describe(sheets: Sequence[LeadSheet], config: Config) -> dict[str, Any]:
-    names = repr([(sheet.corpus, sheet.title, sheet.split) for sheet in sheets])
+    digest = hashlib.sha256()
+    for _, _, split, song in sheets:
+        chords = [(beat, beats, CHORD_INDEX[chord]) for beat, beats, chord in song.chords]
+        digest.update(f"{split} {song.meters} {song.keys}".encode())
+        digest.update(
+            np.array(song.melody).round(4).tobytes() + np.array(chords).round(4).tobytes()
+        )
     songs = Counter(sheet.corpus for sheet in sheets if sheet.split == "train")
     if config.fine_tune:
         songs.update(starting_model(config.fine_tune).training["songs"])
     return {
         "songs": dict(songs),
-        "digest": hashlib.sha256(names.encode()).hexdigest(),
+        "digest": digest.hexdigest(),
     }
 
 

@@ -19,6 +19,7 @@ _COLORED = tuple(chord.is_colored for chord in CHORDS)
 _MINOR = tuple(chord.is_minor for chord in CHORDS)
 # At the average setting the melody should have the most say, and all of it on how minor it is.
 _LEAST_GRIPS = Traits(motion=0.1, color=0.5, shade=0.0)
+_FULL_GRIP_SPREADS = 1 / 3
 
 # Motion, color and shade owed, and the last chord counted.
 Debts = tuple[float, float, float, int]
@@ -33,7 +34,7 @@ class Aim(NamedTuple):
     def toward(z: NDArray[np.float32]) -> "Aim":
         axes = z[: len(Traits._fields)]
         targets = np.multiply(axes, TRAIT_SPREADS) + TRAIT_MEANS
-        grips = np.abs(axes).clip(_LEAST_GRIPS, 1)
+        grips = np.abs(axes / _FULL_GRIP_SPREADS).clip(_LEAST_GRIPS, 1)
         return Aim(Traits(*targets.tolist()), Traits(*grips.tolist()))
 
     def after(self, debts: Debts, played: int, bar_pulses: int) -> Debts:
