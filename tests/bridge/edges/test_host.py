@@ -77,7 +77,8 @@ def test_deadlines_wake_the_engine_with_no_further_event(host):
     assert player.latency_s >= 0
 
 
-def test_observers_hear_later_and_in_order_and_a_failing_one_is_said_once(host, said):
+def test_observers_hear_later_and_in_order_and_a_failing_one_is_said_once(host, said, monkeypatch):
+    monkeypatch.setattr("dat_bridge.edges.host._REPEAT_REPORT_S", 1e9)
     seen = []
     host.observers.append(lambda *_: 1 / 0)
     host.observers.append(lambda _player, event, _outputs: seen.append(event))
