@@ -4,7 +4,7 @@ import os
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from pathlib import Path
 
-from dat_bridge.settings import SETTINGS, Number, Settings
+from dat_bridge.settings import SETTINGS, Choice, Number, Settings
 
 
 def file_to_write(text: str) -> Path:
@@ -14,14 +14,18 @@ def file_to_write(text: str) -> Path:
     return Path(text)
 
 
+def metavar_of(values: Number | Choice, free_text: str) -> str:
+    """What the help shows for a flag's value: its range, its options, or else `free_text`."""
+    if isinstance(values, Number):
+        return f"{values.low:g}..{values.high:g}"
+    return free_text if values.read else "|".join(values.options)
+
+
 def add_setting_flags(parser: ArgumentParser, defaults: Settings) -> None:
     parser.add_argument("--model", type=Path, help="a model from dat-export (default: built in)")
     group = parser.add_argument_group("settings")
     for name, setting in SETTINGS.items():
-        if isinstance(values := setting.values, Number):
-            metavar = f"{values.low:g}..{values.high:g}"
-        else:
-            metavar = name.upper() if values.read else "|".join(values.options)
+        metavar = metavar_of(setting.values, free_text=name.upper())
         group.add_argument(
             f"--{name}", metavar=metavar, help=f"{setting.help} (default: {defaults.shown(name)})"
         )

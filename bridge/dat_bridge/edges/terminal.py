@@ -75,7 +75,7 @@ def _log_changes(
     for output in outputs:
         if isinstance(output, Release):
             console.say(f"{player.name}: released")
-        elif isinstance(output, Answer) and (output.kind == "chord" or output.released):
+        elif isinstance(output, Answer) and output.is_change:
             key = player.engine.status(perf_counter()).key
             console.say(
                 f"{player.name}: bar {output.pulse.bar + 1} beat {output.pulse.in_bar + 1} "

@@ -189,6 +189,11 @@ class Answer:
     count: int = 0
     past_tick_beats: float = 0.0
 
+    @property
+    def is_change(self) -> bool:
+        """Whether a chord starts or ends here."""
+        return self.kind == "chord" or self.released
+
 
 @dataclass(slots=True)
 class Release:

@@ -195,7 +195,7 @@ def _play_ahead(
 
 def _changes(answers: Sequence[Answer], key: Key | None) -> list[ChordChange]:
     """With a `key`, the symbols are spelled for it, and not as they were at the time."""
-    edges = [answer for answer in answers if answer.kind == "chord" or answer.released]
+    edges = [answer for answer in answers if answer.is_change]
     last = answers[-1].pulse
     ends = [*(edge.pulse.beat for edge in edges), last.beat + last.beats][1:]
     changes = []

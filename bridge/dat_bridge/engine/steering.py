@@ -6,10 +6,9 @@ import numpy as np
 
 from dat_bridge.engine.events import Z
 from dat_bridge.errors import UserError
+from dat_bridge.model.graph import MAX_Z
 from dat_bridge.model.session import Model
 from dat_bridge.settings import Settings
-
-MAX_Z = 100.0
 
 
 class Steering:

@@ -10,13 +10,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from dat_bridge.music.chords import CHORDS, NO_CHORD_INDEX
-from dat_bridge.music.traits import TRAIT_MEANS, TRAIT_SPREADS, Traits
+from dat_bridge.music.chords import NO_CHORD_INDEX
+from dat_bridge.music.traits import IS_COLORED, IS_MINOR, TRAIT_MEANS, TRAIT_SPREADS, Traits
 
 # A debt halves in about 23 pulses.
 _LEAK = 0.97
-_COLORED = tuple(chord.is_colored for chord in CHORDS)
-_MINOR = tuple(chord.is_minor for chord in CHORDS)
+# Lists, which are quicker than arrays to index one chord at a time.
+_COLORED: list[bool] = IS_COLORED.tolist()
+_MINOR: list[bool] = IS_MINOR.tolist()
 # At the average setting the melody should have the most say, and all of it on how minor it is.
 _LEAST_GRIPS = Traits(motion=0.1, color=0.5, shade=0.0)
 _FULL_GRIP_SPREADS = 1 / 3

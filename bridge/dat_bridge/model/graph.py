@@ -2,6 +2,8 @@
 
 FORMAT_VERSION = 1
 FUTURE_PULSES = 8
+# The bound on each dimension of a z_x that a user sends or stores.
+MAX_Z = 100.0
 
 STEP_INPUTS = (
     "heard",

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dat_bridge.errors import UserError
+from dat_bridge.model.graph import MAX_Z
 from dat_bridge.music.chords import CHORD_INDEX, CHORDS, Chord
 from dat_bridge.music.meter import MeterChange, checked_meter
 from dat_bridge.music.midi.read import MAX_BEATS
@@ -14,7 +15,6 @@ from dat_bridge.music.song import ChordSpan, Note, Song
 
 FORMAT_VERSION = 1
 MAX_STYLE_BYTES = 64 * 2**20
-_MAX_Z = 100
 
 
 class SavedStyle(NamedTuple):
@@ -56,8 +56,8 @@ def load_style(content: bytes) -> SavedStyle:
 
 def checked_z(values: Any) -> NDArray[np.float32]:
     z = np.array(values, np.float64)
-    if z.ndim != 1 or not (abs(z) <= _MAX_Z).all():
-        raise UserError(f"z must be a list of numbers between -{_MAX_Z:g} and {_MAX_Z:g}")
+    if z.ndim != 1 or not (abs(z) <= MAX_Z).all():
+        raise UserError(f"z must be a list of numbers between -{MAX_Z:g} and {MAX_Z:g}")
     return z.astype(np.float32)
 
 

@@ -17,7 +17,6 @@ from dat_bridge.model.graph import (
     ENCODER_INPUTS,
     ENCODER_KEY,
     FORMAT_VERSION,
-    FUTURE_PULSES,
 )
 from dat_bridge.model.windows import Windows, in_every_key, windows_of
 from dat_bridge.music.chords import CHORDS
@@ -47,8 +46,6 @@ def open_session(graph: bytes) -> Any:
 
 class Model:
     """Shared by every player; each has a Decoder of its own."""
-
-    future_pulses = FUTURE_PULSES
 
     def __init__(self, path: Path | None = None) -> None:
         self.path = path = Path(path or SHIPPED_MODEL)

@@ -21,7 +21,6 @@ from dat_bridge.engine.events import (
     IdleTempo,
     MelodyNote,
     Output,
-    Panic,
     Reset,
     Status,
     Stop,
@@ -172,8 +171,7 @@ class Seat:
         self._host.handle(self._own, Reset(now_s))
 
     def _do_panic(self) -> None:
-        for player in self._host.players.values():
-            self._host.handle(player, Panic(perf_counter()))
+        self._host.panic()
         if self._keyboard and self._keyboard.player:
             self._keyboard.act("panic")
 

@@ -20,6 +20,7 @@ from dat_bridge.music.song import ChordSpan, Song
 from dat_bridge.settings import Settings
 from dat_training.backbone import Windows
 from dat_training.checkpoint import FILE_NAME, load_checkpoint
+from dat_training.config import SHIPPED
 from dat_training.paper.backbone import PaperBackbone
 from dat_training.paper.tokens import HOLD
 
@@ -123,8 +124,8 @@ def load_harmonizers(names: Sequence[str]) -> list[Harmonizer]:
     models: list[Harmonizer] = []
     for name in names:
         path = Path(name)
-        if name == "shipped" or path.suffix.lower() == ".onnx":
-            models.append(ExportedModel(None if name == "shipped" else path))
+        if name == SHIPPED or path.suffix.lower() == ".onnx":
+            models.append(ExportedModel(None if name == SHIPPED else path))
             continue
         runs = sorted(path.rglob(FILE_NAME)) if path.is_dir() else [path]
         if not runs:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from dat_bridge.edges.midi.config import Config, read_config
 from dat_bridge.edges.midi.options import OPTIONS, SETTINGS_AND_OPTIONS, SWITCH, Options
-from dat_bridge.settings import Number
+from dat_bridge.flags import metavar_of
 
 
 def add_midi_flags(parser: ArgumentParser) -> None:
@@ -16,11 +16,8 @@ def add_midi_flags(parser: ArgumentParser) -> None:
         help = f"{option.help} (default: {Options().shown(name)})"
         if (values := option.values) is SWITCH:
             group.add_argument(f"--{name}", nargs="?", const="on", metavar="on|off", help=help)
-        elif isinstance(values, Number):
-            group.add_argument(f"--{name}", metavar=f"{values.low:g}..{values.high:g}", help=help)
         else:
-            metavar = "NAME" if values.read else "|".join(values.options)
-            group.add_argument(f"--{name}", metavar=metavar, help=help)
+            group.add_argument(f"--{name}", metavar=metavar_of(values, free_text="NAME"), help=help)
     group.add_argument(
         "--learn",
         nargs="+",

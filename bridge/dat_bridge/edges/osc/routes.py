@@ -79,9 +79,7 @@ class Routes:
         ]
 
         def send_changes(outputs: Sequence[Output]) -> None:
-            client.send_answers(
-                [o for o in outputs if type(o) is not Answer or o.kind == "chord" or o.released]
-            )
+            client.send_answers([o for o in outputs if type(o) is not Answer or o.is_change])
 
         self._host.handle(client.player, Bar(at_s, index, notes), send_changes)
         client.send("/dat/done", index)
